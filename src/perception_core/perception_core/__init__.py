@@ -1,0 +1,1 @@
+"""Frames, enhancement, boxes, model cards, inference and tracking, all without ROS."""

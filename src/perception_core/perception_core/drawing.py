@@ -1,0 +1,35 @@
+"""Tracks drawn on a frame."""
+
+import cv2
+import numpy as np
+
+from perception_core import boxes
+from perception_core.tracking import Origin, Tracks
+
+_COLOURS_BGR = {Origin.DETECTED: (80, 255, 80), Origin.FOLLOWED: (255, 220, 60), Origin.PREDICTED: (0, 190, 255)}
+_ALARM_BGR = (40, 40, 220)
+
+
+def draw_tracks(grey: np.ndarray, tracks: Tracks) -> np.ndarray:
+    """A BGR copy. Boxes stand clear of their boats, so that one of a few pixels stays visible."""
+    picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+    zoom = max(1, round(min(grey.shape) / 540))
+    corners = np.rint(boxes.grow(tracks.boxes.xyxy, 2 * zoom)).astype(int).tolist()
+    for (x1, y1, x2, y2), number, origin in zip(corners, tracks.ids, tracks.origins, strict=True):
+        colour = _COLOURS_BGR[Origin(origin)]
+        cv2.rectangle(picture, (x1, y1), (x2, y2), colour, zoom)
+        # A live ID has 16 digits. Its last four count the tracks.
+        _label(picture, str(number % 10_000), (max(x1, 0), max(y1 - 4 * zoom, 14 * zoom)), zoom, colour, (0, 0, 0))
+    if tracks.fault:
+        _label(picture, f"NO USABLE PICTURE: {tracks.fault}", (6 * zoom, 20 * zoom), zoom, (255, 255, 255), _ALARM_BGR)
+    return picture
+
+
+def _label(
+    picture: np.ndarray, text: str, at: tuple[int, int], zoom: int, ink: tuple[int, ...], paper: tuple[int, ...]
+) -> None:
+    (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.42 * zoom, zoom)
+    cv2.rectangle(
+        picture, (at[0], at[1] - height - zoom), (at[0] + width + 2 * zoom, at[1] + 2 * zoom), paper, cv2.FILLED
+    )
+    cv2.putText(picture, text, (at[0] + zoom, at[1]), cv2.FONT_HERSHEY_SIMPLEX, 0.42 * zoom, ink, zoom, cv2.LINE_AA)

@@ -1,0 +1,34 @@
+"""Tells a picture that says nothing from an empty sea."""
+
+import cv2
+import numpy as np
+
+from perception_core.enhance import noise_sigma
+
+FLAT, FROZEN = "flat", "frozen"
+# A 9 Hz camera on a 30 or 60 Hz link repeats each picture for up to 0.12 s.
+_FROZEN_AFTER_S = 0.15
+
+
+def is_flat(enhanced: np.ndarray) -> bool:
+    """Whether nothing stands out from the noise, as behind a closed shutter, a cap or thick fog."""
+    means = cv2.resize(enhanced, (-(-enhanced.shape[1] // 4), -(-enhanced.shape[0] // 4)), interpolation=cv2.INTER_AREA)
+    darkest, brightest, _, _ = cv2.minMaxLoc(means)
+    # Over 4x4 pixels pure noise spans about 2.2 deviations. The rest allows for stripes and rounding.
+    return brightest - darkest <= 4 * noise_sigma(enhanced) + 8
+
+
+class Health:
+    """Watches the enhanced frames of one camera."""
+
+    def __init__(self) -> None:
+        self._last = np.empty(0, np.uint8)
+        self._unchanged_s = 0.0
+
+    def __call__(self, enhanced: np.ndarray, elapsed_s: float) -> str:
+        """`FLAT`, `FROZEN`, or an empty string for a usable frame."""
+        self._unchanged_s = self._unchanged_s + elapsed_s if np.array_equal(enhanced, self._last) else 0.0
+        self._last = enhanced
+        if is_flat(enhanced):
+            return FLAT
+        return FROZEN if self._unchanged_s > _FROZEN_AFTER_S else ""

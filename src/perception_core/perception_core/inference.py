@@ -1,0 +1,71 @@
+"""Runs a model's ONNX file on OpenVINO or ONNX Runtime."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from perception_core.errors import InputError
+from perception_core.model import ONNX, Model
+from perception_core.settings import Settings, setting
+
+_Infer = Callable[[np.ndarray], Sequence[np.ndarray]]
+
+
+class RuntimeSettings(Settings):
+    backend: Literal["openvino", "onnxruntime"] = setting("openvino", "The library that runs the network, on the CPU.")
+    threads: int = setting(0, "Threads for the network; 0 lets the back end choose.", ge=0, le=256)
+    bf16: bool = setting(
+        True, "Let OpenVINO use 16-bit floats where the CPU has them. Faster; scores move by about 0.01."
+    )
+
+
+class Runtime:
+    """A network that takes grey uint8 frames of any size. It serves one thread at a time."""
+
+    def __init__(self, model: Model, settings: RuntimeSettings) -> None:
+        self._multiple = model.card.input.multiple_px
+        onnx = model.onnx()
+        try:
+            self._infer = (_openvino if settings.backend == "openvino" else _onnxruntime)(onnx, settings)
+            self(np.zeros(model.card.input.usual_shape, np.uint8))  # The first call is slow, so no real frame makes it.
+        except ImportError as error:
+            raise InputError(
+                f"the {settings.backend} back end is missing: pip install {settings.backend} ({error})"
+            ) from None
+        except Exception as error:  # Neither library has a base class for its errors.
+            raise InputError(f"{settings.backend} can't run {model.folder / ONNX}: {error}") from None
+
+    def __call__(self, frame: np.ndarray) -> Sequence[np.ndarray]:
+        """The outputs, valid until the next call. The frame is padded below and on the right, never scaled."""
+        below, right = (-side % self._multiple for side in frame.shape)
+        if below or right:
+            frame = cv2.copyMakeBorder(frame, 0, below, 0, right, cv2.BORDER_REPLICATE)
+        return self._infer(np.require(frame, requirements="CW")[None, None])
+
+
+def _openvino(onnx: bytes, settings: RuntimeSettings) -> _Infer:
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or the import reports home
+    import openvino
+
+    # Pinned threads would fight the other nodes' threads for the same cores.
+    config = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": settings.threads, "ENABLE_CPU_PINNING": False}
+    if not settings.bf16:
+        config["INFERENCE_PRECISION_HINT"] = "f32"
+    core = openvino.Core()
+    request = core.compile_model(core.read_model(onnx), "CPU", config).create_infer_request()
+    return lambda batch: request.infer([batch], share_inputs=True, share_outputs=True).to_tuple()
+
+
+def _onnxruntime(onnx: bytes, settings: RuntimeSettings) -> _Infer:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = settings.threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # or it burns a core between frames
+    session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+    name = session.get_inputs()[0].name
+    return lambda batch: session.run(None, {name: batch})

@@ -1,0 +1,42 @@
+"""Where frames come from, other than a topic."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from perception_core.addresses import redact
+from perception_core.errors import InputError
+from perception_core.frames import Frame
+from perception_core.sources import images
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Frames in order. If some that the file declares are missing, `frames` ends with an InputError."""
+
+    frames: Iterator[Frame]
+    length: int | None = None
+
+
+def is_live(source: str) -> bool:
+    return "://" in source or Path(source).is_char_device()
+
+
+def open_recording(source: str | Path, fps: float = 30.0, topic: str | None = None) -> Recording:
+    """An image, a folder of images (taken to be `fps` apart), a video, or a bag."""
+    if is_live(str(source)):
+        raise InputError(f"{redact(str(source))} is a live camera, not a recording: use `keelwatch run ships --source`")
+    path = Path(source).expanduser()
+    if not path.exists():
+        raise InputError(f"{source}: no such file or folder")
+    # PyAV and rosbags are slow to import, so only the one that is needed is.
+    if (path / "metadata.yaml").exists() or path.suffix.lower() in (".bag", ".db3", ".mcap"):
+        from perception_core.sources.bag import open_bag
+
+        return Recording(*open_bag(path, topic))
+    if path.is_dir() or path.suffix.lower() in images.SUFFIXES:
+        files = images.list_images(path) if path.is_dir() else [path]
+        return Recording(images.read_images(files, fps), len(files))
+    from perception_core.sources.video import open_video
+
+    return Recording(*open_video(path, fps))

@@ -1,0 +1,240 @@
+"""The tracker's step: predict, associate, follow, end, start."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from perception_core import boxes
+from perception_core.boxes import MAX_BOXES, Detections
+from perception_core.health import FLAT, Health
+from perception_core.settings import Settings, setting
+from perception_core.tracking import motion
+from perception_core.tracking.association import Rule, assign, nearness
+from perception_core.tracking.camera_motion import CameraMotion
+from perception_core.tracking.csrt import Follower, require_csrt
+from perception_core.tracking.tracks import Origin, Tracks
+
+_MAX_COORDINATE_PX = 1e6
+_USUAL_PERIOD_S = 1 / 30
+# However slow the frames come, a confirmed track is remembered for this many.
+_MIN_MEMORY_FRAMES = 3
+_TENTATIVE_MISSES = 2
+_MAX_STAMP_JITTER_S = 0.2
+
+_TRACK = np.dtype(
+    [
+        *motion.FIELDS,
+        ("id", np.int64),  # 0 until it is confirmed
+        ("score", float),
+        ("class", object),
+        ("box", float, 4),  # this frame's, from wherever `origin` says
+        ("origin", np.uint8),
+        ("hits", int),
+        ("misses", int),  # frames in a row without a detection
+        ("age_s", float),
+        ("undetected_s", float),
+        ("unseen_s", float),  # by the detector and by CSRT
+        ("followed_step", int),
+        ("follower", object),
+    ]
+)
+
+
+class TrackerSettings(Settings):
+    confirm_hits: int = setting(
+        3, "Detections before a track is published. More reject clutter but warn later.", "frames", ge=1
+    )
+    coast_s: float = setting(0.5, "How long an unseen track is published at its predicted place.", "s", ge=0)
+    memory_s: float = setting(
+        2.0, "How long an unseen track can get its ID back. Longer risks a wrong match.", "s", ge=0
+    )
+    csrt: Literal["recovery", "always", "never"] = setting(
+        "recovery",
+        "CSRT follows confirmed tracks whose detections stay missing, or every track on every frame, or none.",
+    )
+    csrt_after_misses: int = setting(3, "Frames without a detection before recovery starts.", "frames", ge=1)
+    csrt_per_frame: int = setting(
+        1, "Tracks that recovery follows in one frame, in turns. It caps the cost.", "tracks", ge=1
+    )
+    csrt_max_s: float = setting(5.0, "How long CSRT may carry a track without a detection.", "s", ge=0)
+    camera_motion: bool = setting(True, "Take the camera's roll, pitch and pan out before associating.")
+
+
+class Tracker:
+    """Tracks the boxes of one camera. `rule` prices the pairs, and `ids` yields positive IDs, each once."""
+
+    def __init__(
+        self, settings: TrackerSettings | None = None, rule: Rule = nearness, ids: Iterator[int] | None = None
+    ) -> None:
+        self._settings = settings or TrackerSettings()
+        if self._settings.csrt != "never":
+            require_csrt()
+        self._rule, self._ids = rule, ids or itertools.count(1)
+        self._health, self._camera = Health(), CameraMotion()
+        self._tracks = np.zeros(0, _TRACK)
+        self._stamp_s: float | None = None
+        self._elapsed_s = np.inf
+        self._shape: tuple[int, ...] | None = None
+        self._steps, self._blind_s = 0, 0.0
+        self.ignored_boxes = 0  # malformed, or past MAX_BOXES in one frame
+
+    def step(
+        self,
+        stamp_s: float,
+        detections: Detections,
+        frame: np.ndarray | None = None,
+        candidates: Detections | None = None,
+    ) -> Tracks:
+        """Take one frame's detections, with the enhanced `frame` if there is one.
+
+        `candidates` may add weak boxes, which keep a confirmed track alive and never start one.
+        """
+        settings = self._settings
+        elapsed_s = self._advance(stamp_s, frame)
+        fault = "" if frame is None else self._health(frame, elapsed_s)
+        frame = None if fault == FLAT else frame
+        detections, weak = self._sift(detections, candidates)
+
+        self._predict(elapsed_s, frame, blind=fault == FLAT and not len(detections))
+        tracks = self._tracks
+        confirmed = tracks["id"] > 0
+        if settings.csrt == "always":
+            self._follow(np.arange(len(tracks)), frame)
+        spare = self._associate(detections, confirmed, frame)
+        self._associate(weak, confirmed & (tracks["misses"] > 0) & (tracks["unseen_s"] <= settings.coast_s), frame)
+        spare = self._associate(spare, ~confirmed, frame)
+        if settings.csrt == "recovery":
+            self._follow(self._due_for_recovery(), frame)
+        self._accept_followed()
+        self._end_lost()
+        self._start(spare, frame)
+        return self.report(fault)
+
+    def report(self, fault: str = "") -> Tracks:
+        """The tracks as they stand. For a frame that could not be read, pass the reason."""
+        tracks = self._tracks
+        xyxy = tracks["box"] if self._shape is None else boxes.clip(tracks["box"], self._shape)
+        shown = (
+            (tracks["id"] > 0) & (tracks["unseen_s"] <= self._settings.coast_s) & (boxes.sizes(xyxy).min(axis=1) > 0.1)
+        )
+        tracks = tracks[shown]
+        return Tracks(
+            Detections(xyxy[shown], tracks["score"], tracks["class"]),
+            tracks["id"],
+            np.full(len(tracks), Origin.PREDICTED, np.uint8) if fault else tracks["origin"],
+            tracks["velocity"],
+            tracks["age_s"],
+            tracks["undetected_s"],
+            fault,
+        )
+
+    def _advance(self, stamp_s: float, frame: np.ndarray | None) -> float:
+        """The time since the last step. Tracking starts afresh where the old tracks say nothing about this frame."""
+        elapsed_s = 0.0 if self._stamp_s is None else stamp_s - self._stamp_s
+        shape = self._shape if frame is None else frame.shape
+        outage = elapsed_s > max(self._settings.memory_s, _MIN_MEMORY_FRAMES * self._elapsed_s)
+        if outage or elapsed_s < -_MAX_STAMP_JITTER_S or self._shape not in (None, shape):
+            self._tracks = self._tracks[:0]
+        self._stamp_s, self._shape, self._steps = stamp_s, shape, self._steps + 1
+        self._elapsed_s = elapsed_s if elapsed_s > 0 else _USUAL_PERIOD_S
+        return self._elapsed_s
+
+    def _sift(self, detections: Detections, candidates: Detections | None) -> tuple[Detections, Detections]:
+        """The usable detections, and the candidates that are weaker than all of them."""
+        sound = _usable(detections)
+        self.ignored_boxes += len(detections) - len(sound)
+        if candidates is None or len(candidates) <= len(detections):
+            return sound, sound[:0]
+        return sound, _usable(candidates[candidates.scores < sound.scores.min(initial=np.inf)])
+
+    def _predict(self, elapsed_s: float, frame: np.ndarray | None, blind: bool) -> None:
+        tracks = self._tracks
+        camera = self._camera(frame) if frame is not None and self._settings.camera_motion else np.eye(2, 3)
+        motion.predict(tracks, elapsed_s, camera)
+        tracks["box"], tracks["origin"] = motion.xyxy(tracks), Origin.PREDICTED
+        tracks["misses"] += 1
+        tracks["age_s"] += elapsed_s
+        tracks["undetected_s"] += elapsed_s
+        # A closed shutter is no evidence that a boat has gone.
+        self._blind_s = self._blind_s + elapsed_s if blind else 0.0
+        if not 0 < self._blind_s <= self._settings.memory_s:
+            tracks["unseen_s"] += elapsed_s
+
+    def _associate(self, detections: Detections, eligible: np.ndarray, frame: np.ndarray | None) -> Detections:
+        """Pair `detections` with the `eligible` tracks. Returns those left over."""
+        tracks, rows = self._tracks, np.flatnonzero(eligible)
+        if not len(rows) or not len(detections):
+            return detections
+        part = tracks[rows]
+        paired, columns = assign(self._rule(part["box"], motion.spread_px(part), detections.xyxy))
+        rows, matched = rows[paired], detections[columns]
+        motion.correct(tracks, rows, matched.xyxy)
+        self._note_detection(rows, matched, frame)
+        return detections[np.delete(np.arange(len(detections)), columns)]
+
+    def _note_detection(self, rows: np.ndarray, found: Detections, frame: np.ndarray | None) -> None:
+        tracks = self._tracks
+        tracks["box"][rows], tracks["score"][rows], tracks["class"][rows] = found.xyxy, found.scores, found.classes
+        tracks["origin"][rows] = Origin.DETECTED
+        tracks["hits"][rows] += 1
+        tracks["misses"][rows] = tracks["undetected_s"][rows] = tracks["unseen_s"][rows] = 0
+        if frame is not None and self._settings.csrt != "never":
+            tracks["follower"][rows] = [Follower(frame, xyxy) for xyxy in found.xyxy]
+
+    def _due_for_recovery(self) -> np.ndarray:
+        """The lost tracks whose turn it is, those that waited longest first."""
+        tracks = self._tracks
+        lost = np.flatnonzero((tracks["id"] > 0) & (tracks["misses"] >= self._settings.csrt_after_misses))
+        lost = lost[tracks["undetected_s"][lost] <= self._settings.csrt_max_s]
+        return lost[np.argsort(tracks["followed_step"][lost], kind="stable")[: self._settings.csrt_per_frame]]
+
+    def _follow(self, rows: np.ndarray, frame: np.ndarray | None) -> None:
+        for row in rows:
+            track = self._tracks[row]
+            track["followed_step"] = self._steps
+            if (
+                frame is not None
+                and track["follower"]
+                and (xyxy := track["follower"](frame, track["centre"])) is not None
+            ):
+                track["box"], track["origin"] = xyxy, Origin.FOLLOWED
+
+    def _accept_followed(self) -> None:
+        """CSRT's box stands in for a missing detection, unless it lies on a boat that another track has."""
+        tracks = self._tracks
+        rows = np.flatnonzero(tracks["origin"] == Origin.FOLLOWED)
+        if not len(rows):
+            return
+        taken = (
+            boxes.iou(tracks["box"][rows], tracks["box"][tracks["origin"] == Origin.DETECTED]).max(axis=1, initial=0)
+            > 0.3
+        )
+        refused = taken | (tracks["undetected_s"][rows] > self._settings.csrt_max_s)
+        rows, dropped = rows[~refused], rows[refused]
+        tracks["box"][dropped], tracks["origin"][dropped] = motion.xyxy(tracks[dropped]), Origin.PREDICTED
+        motion.correct(tracks, rows, tracks["box"][rows])
+        tracks["unseen_s"][rows] = 0
+
+    def _end_lost(self) -> None:
+        tracks = self._tracks
+        remembered = (tracks["unseen_s"] <= self._settings.memory_s) | (tracks["misses"] <= _MIN_MEMORY_FRAMES)
+        self._tracks = tracks[np.where(tracks["id"] > 0, remembered, tracks["misses"] <= _TENTATIVE_MISSES)]
+
+    def _start(self, detections: Detections, frame: np.ndarray | None) -> None:
+        """Open a track for each detection, and give an ID to each track that has proved itself."""
+        if len(detections):
+            known = len(self._tracks)
+            tracks = np.zeros(known + len(detections), _TRACK)
+            tracks[:known], self._tracks = self._tracks, tracks
+            motion.start(tracks[known:], detections.xyxy)
+            self._note_detection(np.arange(known, len(tracks)), detections, frame)
+        proved = np.flatnonzero((self._tracks["id"] == 0) & (self._tracks["hits"] >= self._settings.confirm_hits))
+        self._tracks["id"][proved] = list(itertools.islice(self._ids, len(proved)))
+
+
+def _usable(detections: Detections) -> Detections:
+    sound = boxes.well_formed(detections.xyxy) & (np.abs(detections.xyxy) < _MAX_COORDINATE_PX).all(axis=1)
+    detections = detections[sound & np.isfinite(detections.scores)]
+    return detections if len(detections) <= MAX_BOXES else detections[np.argsort(-detections.scores)[:MAX_BOXES]]
