@@ -1,0 +1,52 @@
+"""The overlay node: tracks drawn on the frame, for a screen or a video file."""
+
+from pathlib import Path
+
+import numpy as np
+from std_msgs.msg import Header
+
+from perception_core.drawing import draw_tracks
+from perception_core.settings import setting
+from perception_core.tracking.tracks import Tracks
+from perception_core.video_writer import VideoWriter
+from perception_ros import topics
+from perception_ros.node import PortNode
+from perception_ros.pairing import Pairing
+from perception_ros.parameters import NodeSettings
+
+
+class OverlaySettings(NodeSettings):
+    video: str = setting("", "A new .mp4, .mkv or .mov file that also takes the overlay.")
+
+
+class OverlayNode(PortNode[OverlaySettings]):
+    default_name, settings_type = "overlay", OverlaySettings
+
+    def connect(self) -> None:
+        self._overlay = self.output(topics.OVERLAY)
+        self._writer: VideoWriter | None = None
+        self._blank = np.zeros((512, 640), np.uint8)
+        Pairing(self, topics.TRACK_STATES, [topics.IMAGE], self._draw)
+
+    def build(self) -> None:
+        if self.settings.video:
+            self._writer = VideoWriter(Path(self.settings.video).expanduser())
+
+    def release(self) -> None:
+        if self._writer:
+            self._writer.close()
+        self._writer = None
+
+    def idle(self) -> str:
+        return "" if self._writer or self._overlay.listeners else "nobody watches"
+
+    def _draw(self, header: Header, tracks: Tracks, image: np.ndarray | None) -> None:
+        if image is None and not tracks.fault:
+            self.monitor.count("dropped")
+            return
+        if image is not None and image.shape != self._blank.shape:
+            self._blank = np.zeros_like(image)
+        picture = draw_tracks(self._blank if image is None else image, tracks)
+        self._overlay.publish(header, picture)
+        if self._writer:
+            self._writer.write(picture, topics.seconds(header))
