@@ -1,0 +1,100 @@
+"""Frames in, ships out."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ir_ship_detection.architecture import Architecture
+from perception_core import boxes
+from perception_core.boxes import MAX_BOXES, Detections
+from perception_core.enhance import Enhancer
+from perception_core.errors import InputError
+from perception_core.inference import Runtime, RuntimeSettings
+from perception_core.model import CARD, ONNX, Model
+from perception_core.settings import setting
+
+# Two boxes on one 3-pixel boat may hardly overlap, so all are grown before they are compared.
+_NMS_MARGIN_PX = 1.5
+
+
+class DetectorSettings(RuntimeSettings):
+    model: str = setting("ships", "A shipped model's name, or a model folder.")
+    threshold: float | None = setting(
+        None,
+        "Least score of a detection; unset takes the card's. Higher misses more boats, lower cries wolf.",
+        gt=0,
+        le=1,
+    )
+
+
+class ShipDetector:
+    """Finds ships in thermal frames. The keywords are the fields of `DetectorSettings`.
+
+    >>> found = ShipDetector()(frame)
+    >>> found.xyxy, found.scores
+    """
+
+    def __init__(self, model: str | Path = "ships", **options: Any) -> None:
+        settings = DetectorSettings.parse({"model": str(model), **options}, "ship detector")
+        opened = Model.open(model)
+        self.card = card = opened.card
+        if card.task != "ships":
+            raise InputError(f"{opened.folder / CARD} describes a model for {card.task}, not for ships")
+        self.threshold = settings.threshold or card.threshold
+        self._architecture = Architecture.parse(card.network, f"{opened.folder / CARD}: network")
+        self._anchors_px = [np.array(anchors) for anchors in self._architecture.anchors_px]
+        self._classes = np.array(card.classes, object)
+        self._enhance = Enhancer(card.enhancement)
+        self._run = Runtime(opened, settings)
+
+        heads = zip(self._anchors_px, self._architecture.strides, strict=True)
+        expected = [
+            (1, len(anchors) * (4 + len(card.classes)), 64 // stride, 64 // stride) for anchors, stride in heads
+        ]
+        if [output.shape for output in self._run(np.zeros((64, 64), np.uint8))] != expected:
+            raise InputError(f"{opened.folder / ONNX} doesn't have the heads and classes that {CARD} gives it")
+
+    def __call__(self, frame: np.ndarray) -> Detections:
+        """The ships in a frame as the camera gave it, best first. Each frame is taken on its own."""
+        return self._detect(self._enhance(frame), self.threshold)
+
+    def with_candidates(self, enhanced: np.ndarray) -> tuple[Detections, Detections]:
+        """For a frame that is already enhanced: the ships, and the same followed by the weak boxes."""
+        candidates = self._detect(enhanced, min(self.card.weak_threshold, self.threshold))
+        return candidates[candidates.scores >= self.threshold], candidates
+
+    def _detect(self, enhanced: np.ndarray, threshold: float) -> Detections:
+        least_logit = math.log(threshold / max(1 - threshold, 1e-12))
+        rows = []
+        for output, stride, anchors_px in zip(
+            self._run(enhanced), self._architecture.strides, self._anchors_px, strict=True
+        ):
+            cells = output.reshape(len(anchors_px), -1, *output.shape[2:])
+            # Only the few cells above the threshold are decoded.
+            logits = cells[:, 4:]
+            anchor, kind, row, column = np.unravel_index(np.flatnonzero(logits >= least_logit), logits.shape)
+            if len(anchor):
+                unit = _sigmoid(cells[anchor, :4, row, column])
+                centre, size = self._architecture.box(unit, np.column_stack([column, row]), stride, anchors_px[anchor])
+                rows.append(
+                    np.column_stack(
+                        [boxes.from_centres(centre, size), _sigmoid(logits[anchor, kind, row, column]), kind]
+                    )
+                )
+        if not rows:
+            return Detections()
+        table = np.vstack(rows)
+        xyxy = boxes.clip(table[:, :4], enhanced.shape)
+        found = Detections(xyxy, table[:, 4], self._classes[table[:, 5].astype(int)])[
+            boxes.sizes(xyxy).min(axis=1) >= 1
+        ]
+        found = found[np.argsort(-found.scores, kind="stable")[: 10 * MAX_BOXES]]
+        return found[
+            boxes.suppress(boxes.grow(found.xyxy, _NMS_MARGIN_PX), found.scores, self.card.nms_iou)[:MAX_BOXES]
+        ]
+
+
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(logits / 2)

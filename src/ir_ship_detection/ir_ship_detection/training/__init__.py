@@ -1,0 +1,1 @@
+"""Training the ship detector. Needs the `train` extra."""

@@ -1,0 +1,90 @@
+"""The training mix: simulated scenes, real surf with simulated boats on it, and grey visible ships."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ir_ship_detection.simulator import random_scene
+from ir_ship_detection.simulator.boats import random_boat
+from ir_ship_detection.simulator.scene import apart
+from ir_ship_detection.simulator.texture import log_uniform
+from perception_core import boxes
+from perception_core.datasets import Labelled, read_coco
+from perception_core.enhance import Enhancement, Enhancer
+from perception_training.augment import crop, degrade
+
+CROP = (256, 320)
+# Seeds below this are never trained on: validation, tests and the demo use them.
+FIRST_TRAINING_SEED = 1_000_000
+# For each real set, its share of the samples and its range of zooms. The simulator makes the rest.
+REAL_SETS = {
+    "thermal/surf": (0.07, (0.9, 1.9)),
+    "visible/coral": (0.09, (0.55, 1.4)),
+    "visible/shore": (0.09, (0.45, 1.2)),
+    "visible/types": (0.06, (0.2, 0.7)),
+}
+_VISIBLE_LEVELS = 8
+_POOL = 400
+_USES_PER_SCENE = 4
+
+
+class ShipSamples:
+    """Reads only the `train` splits under `data`. Without `data`, the simulator makes everything."""
+
+    def __init__(self, enhancement: Enhancement, data: Path | None) -> None:
+        self._enhance = Enhancer(enhancement)
+        self._real = {name: read_coco(data / name / "train.json") for name in REAL_SETS} if data else {}
+
+    def __call__(self, rng: np.random.Generator) -> Iterator[Labelled]:
+        names, shares = list(self._real), [REAL_SETS[name][0] for name in self._real]
+        scenes = self._simulated(rng)
+        while True:
+            choice = rng.choice(len(names) + 1, p=[*shares, 1 - sum(shares)])
+            if choice == len(names):
+                sample, noise_levels = crop(rng, next(scenes), CROP, log_uniform(rng, 0.8, 1.35)), 2.5
+            else:
+                sample, noise_levels = self._real_sample(rng, names[choice]), 6.0
+            yield Labelled(degrade(rng, sample.pixels, noise_levels), sample.xyxy, sample.ignore_xyxy)
+
+    def _simulated(self, rng: np.random.Generator) -> Iterator[Labelled]:
+        """A scene costs more to make than to train on, so a pool of recent ones gives each several crops."""
+        pool: list[Labelled] = []
+        while True:
+            shot = random_scene(int(rng.integers(FIRST_TRAINING_SEED, 2**62)), (352, 448)).shoot()
+            pixels = self._enhance(shot.pixels)
+            pool = [*pool[1 - _POOL :], fair_truth(255 - pixels if rng.random() < 0.07 else pixels, shot.xyxy)]
+            for index in rng.integers(len(pool), size=_USES_PER_SCENE):
+                yield pool[index]
+
+    def _real_sample(self, rng: np.random.Generator, name: str) -> Labelled:
+        image = self._real[name][rng.integers(len(self._real[name]))]
+        if name == "thermal/surf":
+            image = _launch_boats(rng, image.pixels)
+        pixels = self._enhance(image.pixels)
+        if rng.random() < (0.2 if name == "thermal/surf" else 0.5):  # a dark hull on bright water turns into a warm one
+            pixels = 255 - pixels
+        sample = crop(rng, Labelled(pixels, image.xyxy, image.ignore_xyxy), CROP, log_uniform(rng, *REAL_SETS[name][1]))
+        return Labelled(cv2.GaussianBlur(sample.pixels, (0, 0), rng.uniform(0.3, 1.1)), sample.xyxy, sample.ignore_xyxy)
+
+
+def fair_truth(enhanced: np.ndarray, xyxy: np.ndarray) -> Labelled:
+    """A boat that left no trace in the picture, as when gain control saturates it, becomes a region to ignore."""
+    smooth = cv2.blur(enhanced, (2, 2)).astype(np.float32)
+    visible = np.zeros(len(xyxy), bool)
+    for index, (x1, y1, x2, y2) in enumerate(xyxy.astype(int)):
+        water = np.median(smooth[y1 : y2 + 1, max(0, 2 * x1 - x2 - 4) : 2 * x2 - x1 + 5], axis=1, keepdims=True)
+        visible[index] = np.abs(smooth[y1 : y2 + 1, x1 : x2 + 1] - water).max() >= _VISIBLE_LEVELS
+    return Labelled(enhanced, xyxy[visible], xyxy[~visible])
+
+
+def _launch_boats(rng: np.random.Generator, surf: np.ndarray) -> Labelled:
+    """Without boats on it, real thermal texture would teach the network that a real camera never shows one."""
+    span = max(float(np.ptp(surf[::8, ::8])), 24.0)
+    water = surf.astype(np.float32) / span
+    heat = water.copy()
+    fleet = apart([random_boat(rng, water, len(surf) * 11 // 20, 1 / span) for _ in range(rng.integers(4))])
+    xyxy = np.array([boat.paint(heat, 0, np.eye(2, 3)) for boat in fleet]).reshape(-1, 4)
+    heat = water + cv2.GaussianBlur(heat - water, (0, 0), 0.8)
+    return Labelled((heat * span).clip(0, 255).astype(np.uint8), boxes.clip(boxes.grow(xyxy, 0.8), surf.shape))

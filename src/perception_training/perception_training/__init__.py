@@ -1,0 +1,1 @@
+"""Data sets, augmentation, the training loop and export. Only this layer needs torch."""

@@ -1,0 +1,52 @@
+"""Random crops and camera faults for grey training images."""
+
+import cv2
+import numpy as np
+
+from perception_core import boxes
+from perception_core.datasets import Labelled
+
+
+def crop(rng: np.random.Generator, image: Labelled, shape: tuple[int, int], zoom: float) -> Labelled:
+    """A random view of `shape`, mirrored half the time and mostly holding an object.
+
+    An object that is mostly cut off, or shrunk below two pixels, becomes a region to ignore.
+    """
+    rows, columns = image.pixels.shape
+    zoom_xy = zoom * np.exp(rng.uniform(-0.12, 0.12, 2))
+    size = np.maximum(np.rint(zoom_xy * (columns, rows)), 1).astype(int)
+    zoom_xy, view = size / (columns, rows), np.array(shape[::-1])
+    focus = rng.uniform(0, size)
+    if len(image.xyxy) and rng.random() < 0.75:
+        focus = rng.choice(boxes.centres(image.xyxy)) * zoom_xy
+    corner = np.clip(
+        focus - rng.uniform(0.1, 0.9, 2) * view, np.minimum(size - view, 0), np.maximum(size - view, 0)
+    ).astype(int)
+
+    resized = cv2.resize(image.pixels, tuple(size), interpolation=cv2.INTER_AREA if zoom < 0.8 else cv2.INTER_LINEAR)
+    shift = np.column_stack([np.eye(2), -corner])
+    pixels = cv2.warpAffine(
+        resized, shift, shape[::-1], flags=cv2.INTER_NEAREST, borderValue=(int(rng.integers(0, 140)),)
+    )
+
+    whole = np.vstack([image.xyxy, image.ignore_xyxy]) * np.tile(zoom_xy, 2) - np.tile(corner, 2)
+    seen = boxes.clip(whole, shape)
+    if rng.random() < 0.5:
+        pixels, seen[:, [0, 2]] = pixels[:, ::-1], shape[1] - seen[:, [2, 0]]
+    clear = (boxes.areas(seen) > 0.35 * boxes.areas(whole)) & (boxes.sizes(seen).min(axis=1) >= 2)
+    clear[len(image.xyxy) :] = False
+    return Labelled(np.ascontiguousarray(pixels), seen[clear], seen[~clear & (boxes.areas(seen) > 0)])
+
+
+def degrade(rng: np.random.Generator, pixels: np.ndarray, noise_levels: float) -> np.ndarray:
+    """Another tone curve, noise of up to `noise_levels`, and sometimes compression, for a uint8 image."""
+    curve = 255 * (np.arange(256) / 255) ** np.exp(rng.normal(0, 0.2))
+    curve = (curve - 128) * rng.uniform(0.7, 1.15) + 128 + rng.normal(0, 8)
+    pixels = cv2.LUT(pixels, curve.clip(0, 255).astype(np.uint8))
+    if rng.random() < 0.5:
+        grain = rng.standard_normal(pixels.shape, dtype=np.float32) * rng.uniform(0, noise_levels)
+        pixels = cv2.add(pixels, grain, dtype=cv2.CV_8U)
+    if rng.random() < 0.3:
+        jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95))])[1]
+        pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
+    return pixels
