@@ -1,0 +1,16 @@
+# The rclpy wheels export include folders that they don't contain, which CMake refuses. On a full ROS 2
+# installation every folder exists, and this changes nothing.
+function(keep_existing_includes)
+  get_directory_property(imported IMPORTED_TARGETS)
+  list(FILTER imported INCLUDE REGEX "__rosidl_generator_py$")
+  foreach(target IN LISTS imported)
+    get_property(folders TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+    foreach(folder IN LISTS folders)
+      if(NOT EXISTS "${folder}")
+        list(REMOVE_ITEM folders "${folder}")
+      endif()
+    endforeach()
+    set_property(TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${folders}")
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL keep_existing_includes)

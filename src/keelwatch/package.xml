@@ -1,0 +1,19 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>keelwatch</name>
+  <version>0.1.0</version>
+  <description>Graphs, launch files and the command line.</description>
+  <maintainer email="maintainers@keelwatch.invalid">Keelwatch maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>ir_ship_detection</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>perception_core</exec_depend>
+  <exec_depend>perception_ros</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>
