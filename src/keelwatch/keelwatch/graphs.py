@@ -3,7 +3,7 @@
 `ros2 launch` imports this under the system's Python, so it needs the standard library only.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 PROFILES: dict[str, dict[str, Any]] = {"default": {}, "paper": {"csrt": "always"}}
@@ -22,17 +22,16 @@ class GraphNode:
     executable: str  # also the node's name
     node_class: str
     arguments: tuple[str, ...] = ()  # those of the graph that it takes
-    fixed: dict[str, Any] = field(default_factory=dict)
 
     def parameters(self, given: dict[str, str]) -> dict[str, Any]:
         """Its parameters for the graph's arguments. An empty argument leaves the parameter file or the default."""
         mine = {name: given[name] for name in self.arguments if given.get(name)}
-        return {**self.fixed, **PROFILES[mine.pop("profile", "default")], **mine}
+        return {**PROFILES[mine.pop("profile", "default")], **mine}
 
 
 GRAPHS = {
     "ships": (
-        GraphNode("perception_ros", "camera", "perception_ros.camera:CameraNode", ("source", "model"), {"wait_for": 2}),
+        GraphNode("perception_ros", "camera", "perception_ros.camera:CameraNode", ("source", "model")),
         GraphNode("ir_ship_detection", "ship_detector", "ir_ship_detection.node:ShipDetectorNode", ("model",)),
         GraphNode("perception_ros", "tracker", "perception_ros.tracker:TrackerNode", ("profile",)),
         GraphNode("perception_ros", "overlay", "perception_ros.overlay:OverlayNode", ("video",)),

@@ -28,7 +28,7 @@ for _library in sorted(_pathlib.Path(_sys.prefix, "lib").glob(f"lib{__name__}__r
 
 
 def needs_building(package: str) -> bool:
-    """Missing, or built here from other definitions. One that is installed elsewhere is the real one, and is left alone."""
+    """Missing, or built here from other definitions. Any other is the real one, and is left alone."""
     spec = find_spec(package)
     if spec is None or spec.origin is None:
         return True

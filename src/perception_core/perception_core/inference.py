@@ -43,7 +43,7 @@ class Runtime:
         below, right = (-side % self._multiple for side in frame.shape)
         if below or right:
             frame = cv2.copyMakeBorder(frame, 0, below, 0, right, cv2.BORDER_REPLICATE)
-        return self._infer(np.require(frame, requirements="CW")[None, None])
+        return self._infer(np.require(frame, requirements=["C", "WRITEABLE"])[None, None])
 
 
 def _openvino(onnx: bytes, settings: RuntimeSettings) -> _Infer:

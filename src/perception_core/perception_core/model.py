@@ -22,7 +22,7 @@ _SHIPPED = {"ships": "ir_ship_detection"}
 class ModelInput(Settings):
     """The network takes uint8 of shape (1, 1, rows, columns), in any size that `multiple_px` divides."""
 
-    multiple_px: int = Field(32, ge=1)
+    multiple_px: int = Field(default=32, ge=1)
     usual_shape: tuple[int, int] = (512, 640)
 
 

@@ -31,7 +31,7 @@ class GivenBoxes:
 
 def read_mot(path: Path, class_name: str) -> dict[int, Detections]:
     """The boxes by frame, counted from 0 although the file counts from 1. No score, or -1, stands for 1."""
-    rows = defaultdict(list)
+    rows: dict[int, list[tuple[float, ...]]] = defaultdict(list)
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
             cells = [

@@ -56,7 +56,7 @@ def encoding_of(pixels: np.ndarray) -> str:
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
     if pixels.dtype.kind == "u" and pixels.itemsize <= 2:
         return {1: "mono", 3: "bgr", 4: "bgra"}[channels] + str(8 * pixels.itemsize)
-    return f"{8 * pixels.itemsize}{dict(u='U', i='S', f='F')[pixels.dtype.kind]}C{channels}"
+    return f"{8 * pixels.itemsize}{pixels.dtype.kind.upper().replace('I', 'S')}C{channels}"
 
 
 def _view(message: Any, kind: str, channels: int) -> np.ndarray:
@@ -69,4 +69,4 @@ def _view(message: Any, kind: str, channels: int) -> np.ndarray:
     if size < step * (height - 1) + width * pixel_bytes:
         raise FrameError(f"data is too short: {size} bytes for {height} rows of {step}")
     pixels = np.ndarray((height, width, channels), dtype, message.data, strides=(step, pixel_bytes, dtype.itemsize))
-    return np.require(pixels[..., 0] if channels == 1 else pixels, dtype.newbyteorder("="), "CA")
+    return np.require(pixels[..., 0] if channels == 1 else pixels, dtype.newbyteorder("="), ["C", "ALIGNED"])

@@ -1,4 +1,4 @@
-"""How every Keelwatch program starts, stops and fails. Standard library only, so it is in place before the slow imports."""
+"""How every program stops and fails. Standard library only, so it is in place before the slow imports."""
 
 import signal
 import sys

@@ -30,8 +30,9 @@ class VideoWriter:
     def write(self, bgr: np.ndarray, stamp_s: float) -> None:
         if self._stream is None:
             self._stream = self._container.add_stream("libx264", 30, {"preset": "ultrafast", "crf": "21", "g": "30"})
-            self._stream.height, self._stream.width = (side + side % 2 for side in bgr.shape[:2])
-            self._stream.codec_context.time_base = _TICK_S
+            codec = self._stream.codec_context
+            codec.height, codec.width = (side + side % 2 for side in bgr.shape[:2])
+            codec.time_base = _TICK_S
         else:
             elapsed_s = stamp_s - self._stamp_s
             self._ticks += round((elapsed_s if 1e-3 < elapsed_s < 60 else 1 / 30) / _TICK_S)

@@ -13,6 +13,7 @@ from perception_core.errors import FrameError
 from perception_core.frames import Frame
 from perception_core.model import Model
 from perception_core.settings import setting
+from perception_core.sources import is_live
 from perception_ros import topics
 from perception_ros.feed import Feed
 from perception_ros.node import PortNode
@@ -25,7 +26,7 @@ class CameraSettings(NodeSettings):
     fps: float = setting(30.0, "The rate of an image folder.", "Hz", gt=0, le=1000)
     loop: bool = setting(False, "Repeat a recording. Otherwise the graph ends with it.")
     frame_id: str = setting("camera", "The frame in the headers of a source. A driver's headers are kept.")
-    wait_for: int = setting(0, "Subscribers of `image` that a recording waits for, so that no frame is missed.", ge=0)
+    wait_for: int = setting(2, "Subscribers of `image` that a recording waits for: the detector and the tracker.", ge=0)
 
 
 class CameraNode(PortNode[CameraSettings]):
@@ -104,7 +105,10 @@ class CameraNode(PortNode[CameraSettings]):
         if not (feed := self._feed):
             return
         self._playing = self._playing or self._image.listeners >= self.settings.wait_for
-        self.monitor.fault = redact(str(feed.error or ""))
+        waiting = (
+            "" if self._playing or is_live(self.settings.source) else "waiting for subscribers of image (see wait_for)"
+        )
+        self.monitor.fault = redact(str(feed.error or waiting))
         if feed.ended:
             self.finished, self.error = True, feed.error
         elif feed.error:

@@ -17,3 +17,6 @@ def run_alone(node: str) -> None:
 camera = partial(run_alone, "perception_ros.camera:CameraNode")
 tracker = partial(run_alone, "perception_ros.tracker:TrackerNode")
 overlay = partial(run_alone, "perception_ros.overlay:OverlayNode")
+
+if __name__ == "__main__":  # Without colcon: python -m perception_ros.executables module:Class --ros-args ...
+    run_alone(sys.argv.pop(1))

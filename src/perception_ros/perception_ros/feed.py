@@ -18,7 +18,8 @@ _KEPT = 16
 class Feed:
     """Queues frames stamped by `now_s`, and calls `wake` for each.
 
-    A live source is reconnected for ever. A recording plays at its own pace while `ready()`, and waits rather than drop a frame.
+    A live source is reconnected for ever. A recording plays at its own pace while `ready()`, and waits for the
+    node rather than drop a frame.
     """
 
     def __init__(

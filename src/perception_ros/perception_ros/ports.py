@@ -123,11 +123,12 @@ class Input(Generic[T]):
 
     def _subscribe(self, reliability: ReliabilityPolicy) -> None:
         self._sequence = None
+        # Humble passes no message info.
+        receive: Any = self._receive if hasattr(Subscription, "CallbackType") else lambda data: self._receive(data, {})
         self._subscription = self._node.create_subscription(
             self._topic.message_type,
             self._topic.name,
-            # Humble passes no message info.
-            self._receive if hasattr(Subscription, "CallbackType") else lambda data: self._receive(data, {}),
+            receive,
             QoSProfile(depth=_DEPTH, reliability=reliability),
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
             raw=True,
@@ -168,7 +169,8 @@ class Input(Generic[T]):
         if self._subscription and self._subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT:
             self._monitor.warn(
                 "transport",
-                f"{self.name} has a best-effort publisher and {symptom}. On Fast DDS's defaults a large frame doesn't fit: "
+                f"{self.name} has a best-effort publisher and {symptom}. "
+                "On Fast DDS's defaults a large frame doesn't fit: "
                 f"start the driver with {dds.PROFILE_VARIABLE}={dds.PROFILE}, or make it publish reliably.",
             )
 

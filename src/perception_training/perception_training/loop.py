@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -46,7 +47,7 @@ def train(network: nn.Module, loss: Loss, samples: Samples, schedule: Schedule, 
         {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
     ]
     optimiser = torch.optim.AdamW(groups, fused=True)
-    parts = {"network": network, "averaged": averaged, "optimiser": optimiser}
+    parts: dict[str, Any] = {"network": network, "averaged": averaged, "optimiser": optimiser}
 
     start = 0
     if checkpoint.exists():

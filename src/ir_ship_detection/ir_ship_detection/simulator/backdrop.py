@@ -25,6 +25,7 @@ def add_coast(rng: np.random.Generator, heat: np.ndarray, sea_heat: float) -> No
     """Paint ridges over `heat`, the far ones first. Their foot is its last row."""
     rows, columns = heat.shape
     height = min(log_uniform(rng, 6, 60) if rng.random() < 0.35 else rng.uniform(40, 240), 1.3 * rows)
+    shore_height = height
     warmth = rng.uniform(0.1, 1.0) if rng.random() < 0.8 else -rng.uniform(0.05, 0.5)
     for _ in range(rng.integers(1, 4)):
         relief = Field(rng, rng.uniform(1.6, 2.8)).patch((1, columns), log_uniform(rng, 1.5, 6) + height / 30, 1)[0]
@@ -45,6 +46,8 @@ def add_coast(rng: np.random.Generator, heat: np.ndarray, sea_heat: float) -> No
         height *= rng.uniform(0.3, 0.75)
     if rng.random() < 0.5:
         _add_cliffs(rng, heat)
+    for _ in range(rng.integers(4) if shore_height > 12 else 0):
+        _add_waterfront(rng, heat, min(shore_height, 45))
     if rng.random() < 0.4:  # a beach, a quay or a line of trees
         strip = heat[-int(rng.integers(1, 7)) :]
         strip += rng.uniform(-0.15, 0.3) * (1 + 0.7 * Field(rng, 1.5).patch(strip.shape, log_uniform(rng, 1, 5), 2))
@@ -90,7 +93,7 @@ def _add_decoys(rng: np.random.Generator, band: np.ndarray, crest: np.ndarray) -
     for x in rng.integers(columns, size=rng.integers(1, 9)):
         if (top := min(crest[x], rows)) > 12:
             contrast = log_uniform(rng, 0.05, 0.6) * rng.choice([1, 1, 1, 1, -1])
-            make_boat(rng, log_uniform(rng, 3, 18), contrast, (x, rows - rng.uniform(7, top - 3))).paint(
+            make_boat(rng, log_uniform(rng, 3, 18), contrast, (x, rows - rng.uniform(6, top - 1))).paint(
                 band, 0, np.eye(2, 3)
             )
 
@@ -104,6 +107,21 @@ def _add_cliffs(rng: np.random.Generator, heat: np.ndarray) -> None:
     elevation = np.arange(len(band), 0, -1, dtype=np.float32)[:, None]
     bare = smoothstep((rock + rng.uniform(0, 1.5) - 2 * elevation / height) / rng.uniform(0.3, 1.5))
     band += log_uniform(rng, 0.08, 0.45) * bare * (1 + 0.2 * Field(rng, 1).patch(band.shape, 1.5, 1.5))
+
+
+def _add_waterfront(rng: np.random.Generator, heat: np.ndarray, max_height: float) -> None:
+    """A village, a works or an outcrop at the water's edge: as large and as warm as a ship, but ragged and ashore."""
+    height, width = rng.uniform(6, max_height), log_uniform(rng, 12, 160)
+    middle = rng.uniform(0, heat.shape[1])
+    left = max(0, int(middle - width))
+    patch = heat[-int(1.6 * height) :, left : int(middle + width) + 1]
+    elevation = np.arange(len(patch), 0, -1, dtype=np.float32)[:, None] / height
+    across = (np.arange(patch.shape[1], dtype=np.float32) + left - middle) / (width / 2)
+    zoom = log_uniform(rng, 0.5, 1.8)
+    lumps, roofs = (Field(rng, slope, 16).patch(patch.shape, zoom * rng.uniform(1, 2.5), zoom) for slope in (2.5, 2))
+    inside = 1 - elevation**2 - np.abs(across) ** rng.uniform(2, 8) + rng.uniform(0.15, 0.5) * lumps
+    cover = smoothstep(inside / rng.uniform(0.15, 0.8))
+    patch += log_uniform(rng, 0.08, 0.6) * cover * (1 + rng.uniform(0.1, 0.35) * roofs + np.maximum(roofs - 1, 0))
 
 
 def add_haze(rng: np.random.Generator, heat: np.ndarray, waterline_row: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """YOLOv5-mobile: a MobileNetV3-Small backbone, a PANet neck and three heads."""
 
+from typing import Any
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -55,7 +57,7 @@ class YoloV5Mobile(nn.Module):
 
     def __init__(self, architecture: Architecture, classes: int = 1, pretrained: bool = False) -> None:
         super().__init__()
-        mobilenet = timm.create_model(BACKBONE, pretrained=pretrained, in_chans=1)
+        mobilenet: Any = timm.create_model(BACKBONE, pretrained=pretrained, in_chans=1)
         self.stem = nn.Sequential(mobilenet.conv_stem, mobilenet.bn1)
         self.blocks = nn.ModuleList(
             [block for stage in mobilenet.blocks for block in stage][: architecture.backbone_blocks]

@@ -18,7 +18,7 @@ _OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 5.0, 1.5
 def open_video(path: Path, fps: float) -> tuple[Iterator[Frame], int | None]:
     """The frames, stamped from the file's start, and their declared number. `fps` serves a file without stamps."""
     try:
-        container = av.open(str(path.absolute()), metadata_errors="replace")
+        container = av.open(str(path.absolute()))
     except av.FFmpegError as error:
         raise InputError(f"{path} doesn't open as a video, and may be cut short: {error.strerror}") from None
     if not container.streams.video:
@@ -46,7 +46,9 @@ def _read_file(container: Any, path: Path, fps: float) -> Iterator[Frame]:
                     yield _frame(picture, stamp_s, path.name)
         except av.FFmpegError as error:
             cause = f" ({error.strerror})"
-    if cause or not count or end_s - (0 if of_all_streams else start_s) < declared_s - 1.5 * period_s:
+        # A sound codec's padding counts towards a file's length, and has no packets.
+        slack_s = 1.5 * period_s + (0.2 if of_all_streams and container.streams.audio else 0)
+    if cause or not count or end_s - (0 if of_all_streams else start_s) < declared_s - slack_s:
         raise InputError(
             f"{path} is cut short{cause}: it declares {declared_s:.2f} s, about {round(declared_s / period_s)} frames, "
             f"and holds {stamp_s + period_s:.2f} s, {count} frames"
@@ -88,7 +90,6 @@ def _connect(source: str) -> Any:
             with_password(source),
             options=options,
             timeout=(_OPEN_TIMEOUT_S, _READ_TIMEOUT_S),
-            metadata_errors="replace",
         )
     try:
         # Y16 holds the sensor's counts, before the camera's own gain control flattens them.

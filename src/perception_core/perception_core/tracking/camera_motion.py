@@ -9,7 +9,7 @@ _MIN_POINTS = 8
 
 class CameraMotion:
     def __init__(self) -> None:
-        self._previous = np.empty(0, np.uint8)
+        self._previous: np.ndarray = np.empty(0, np.uint8)
 
     def __call__(self, frame: np.ndarray) -> np.ndarray:
         """The 2x3 similarity from the previous frame to this one. Without features to follow, no motion."""

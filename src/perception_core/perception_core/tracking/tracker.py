@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -75,7 +75,7 @@ class Tracker:
         self._health, self._camera = Health(), CameraMotion()
         self._tracks = np.zeros(0, _TRACK)
         self._stamp_s: float | None = None
-        self._elapsed_s = np.inf
+        self._period_s = np.inf
         self._shape: tuple[int, ...] | None = None
         self._steps, self._blind_s = 0, 0.0
         self.ignored_boxes = 0  # malformed, or past MAX_BOXES in one frame
@@ -134,12 +134,14 @@ class Tracker:
         """The time since the last step. Tracking starts afresh where the old tracks say nothing about this frame."""
         elapsed_s = 0.0 if self._stamp_s is None else stamp_s - self._stamp_s
         shape = self._shape if frame is None else frame.shape
-        outage = elapsed_s > max(self._settings.memory_s, _MIN_MEMORY_FRAMES * self._elapsed_s)
+        outage = elapsed_s > max(self._settings.memory_s, _MIN_MEMORY_FRAMES * self._period_s)
         if outage or elapsed_s < -_MAX_STAMP_JITTER_S or self._shape not in (None, shape):
             self._tracks = self._tracks[:0]
         self._stamp_s, self._shape, self._steps = stamp_s, shape, self._steps + 1
-        self._elapsed_s = elapsed_s if elapsed_s > 0 else _USUAL_PERIOD_S
-        return self._elapsed_s
+        if elapsed_s <= 0:
+            return _USUAL_PERIOD_S
+        self._period_s = elapsed_s
+        return elapsed_s
 
     def _sift(self, detections: Detections, candidates: Detections | None) -> tuple[Detections, Detections]:
         """The usable detections, and the candidates that are weaker than all of them."""
@@ -192,7 +194,7 @@ class Tracker:
 
     def _follow(self, rows: np.ndarray, frame: np.ndarray | None) -> None:
         for row in rows:
-            track = self._tracks[row]
+            track: Any = self._tracks[row]
             track["followed_step"] = self._steps
             if (
                 frame is not None
