@@ -44,16 +44,17 @@ class ShipDetector:
             raise InputError(f"{opened.folder / CARD} describes a model for {card.task}, not for ships")
         self.threshold = settings.threshold or card.threshold
         self._architecture = Architecture.parse(card.network, f"{opened.folder / CARD}: network")
-        self._anchors_px = [np.array(anchors) for anchors in self._architecture.anchors_px]
         self._classes = np.array(card.classes, object)
         self._enhance = Enhancer(card.enhancement)
         self._run = Runtime(opened, settings)
 
-        heads = zip(self._anchors_px, self._architecture.strides, strict=True)
+        strides, anchors_px = self._architecture.strides, self._architecture.anchors_px
+        rows = card.input.usual_shape[0]
         expected = [
-            (1, len(anchors) * (4 + len(card.classes)), 64 // stride, 64 // stride) for anchors, stride in heads
+            (len(anchors) * (4 + len(card.classes)), rows // stride)
+            for anchors, stride in zip(anchors_px, strides, strict=False)
         ]
-        if [output.shape for output in self._run(np.zeros((64, 64), np.uint8))] != expected:
+        if [shape[1:3] for shape in self._run.output_shapes] != expected:
             raise InputError(f"{opened.folder / ONNX} doesn't have the heads and classes that {CARD} gives it")
 
     def __call__(self, frame: np.ndarray) -> Detections:
@@ -67,34 +68,26 @@ class ShipDetector:
 
     def _detect(self, enhanced: np.ndarray, threshold: float) -> Detections:
         least_logit = math.log(threshold / max(1 - threshold, 1e-12))
+        # Only the few cells above the threshold are decoded, those of all heads together.
         rows = []
-        for output, stride, anchors_px in zip(
-            self._run(enhanced), self._architecture.strides, self._anchors_px, strict=True
-        ):
-            cells = output.reshape(len(anchors_px), -1, *output.shape[2:])
-            # Only the few cells above the threshold are decoded.
-            logits = cells[:, 4:]
-            anchor, kind, row, column = np.unravel_index(np.flatnonzero(logits >= least_logit), logits.shape)
-            if len(anchor):
-                unit = _sigmoid(cells[anchor, :4, row, column])
-                centre, size = self._architecture.box(unit, np.column_stack([column, row]), stride, anchors_px[anchor])
-                rows.append(
-                    np.column_stack(
-                        [boxes.from_centres(centre, size), _sigmoid(logits[anchor, kind, row, column]), kind]
-                    )
-                )
+        heads = zip(self._run(enhanced), self._architecture.strides, self._architecture.anchors_px, strict=True)
+        for output, stride, anchors_px in heads:
+            for cells, anchor_px in zip(
+                output.reshape(len(anchors_px), -1, *output.shape[2:]), anchors_px, strict=True
+            ):
+                if len(passed := np.flatnonzero(cells[4:] >= least_logit)):
+                    kind, row, column = np.unravel_index(passed, cells[4:].shape)
+                    part = np.empty((11, len(passed)))
+                    part[:4], part[4], part[5:8] = cells[:4, row, column], cells[4:].take(passed), (kind, column, row)
+                    part[8:].T[:] = stride, *anchor_px
+                    rows.append(part)
         if not rows:
             return Detections()
-        table = np.vstack(rows)
-        xyxy = boxes.clip(table[:, :4], enhanced.shape)
-        found = Detections(xyxy, table[:, 4], self._classes[table[:, 5].astype(int)])[
-            boxes.sizes(xyxy).min(axis=1) >= 1
-        ]
+        logits, kinds, cell_xy, strides, anchors = np.split(np.hstack(rows).T, [5, 6, 8, 9], axis=1)
+        unit = 0.5 + 0.5 * np.tanh(logits / 2)
+        xyxy = boxes.clip(boxes.from_centres(*self._architecture.box(unit, cell_xy, strides, anchors)), enhanced.shape)
+        found = Detections(xyxy, unit[:, 4], self._classes[kinds[:, 0].astype(int)])[boxes.sizes(xyxy).min(axis=1) >= 1]
         found = found[np.argsort(-found.scores, kind="stable")[: 10 * MAX_BOXES]]
         return found[
             boxes.suppress(boxes.grow(found.xyxy, _NMS_MARGIN_PX), found.scores, self.card.nms_iou)[:MAX_BOXES]
         ]
-
-
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(logits / 2)

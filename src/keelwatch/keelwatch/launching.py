@@ -29,22 +29,26 @@ def _nodes(context: LaunchContext, graph: str) -> list[Node]:
     environment = {_SOURCE_VARIABLE: given["source"]}
     given["source"] = given["source"] and f"${_SOURCE_VARIABLE}"
     files = [ParameterFile(given["config"])] if given["config"] else []
-    return [
-        Node(
-            package=node.package,
-            executable=node.executable,
-            name=node.executable,
-            namespace=context.launch_configurations["namespace"] or None,
-            parameters=[
-                *files,
-                {name: ParameterValue(value, value_type=type(value)) for name, value in node.parameters(given).items()},
-            ],
-            additional_env=environment,
-            output="screen",
-            on_exit=_on_exit,
+    actions = []
+    for node in GRAPHS[graph]:
+        values = node.parameters(given)
+        if "source" in node.arguments:
+            # The processes start one by one. A recording waits for the detector, the tracker and a video's writer.
+            values["wait_for"] = 3 if given["video"] else 2
+        typed = {name: ParameterValue(value, value_type=type(value)) for name, value in values.items()}
+        actions.append(
+            Node(
+                package=node.package,
+                executable=node.executable,
+                name=node.executable,
+                namespace=context.launch_configurations["namespace"] or None,
+                parameters=[*files, typed],
+                additional_env=environment,
+                output="screen",
+                on_exit=_on_exit,
+            )
         )
-        for node in GRAPHS[graph]
-    ]
+    return actions
 
 
 def _on_exit(event: Any, context: LaunchContext) -> Shutdown | None:

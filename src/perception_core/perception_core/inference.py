@@ -1,8 +1,10 @@
 """Runs a model's ONNX file on OpenVINO or ONNX Runtime."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -11,6 +13,7 @@ from perception_core.errors import InputError
 from perception_core.model import ONNX, Model
 from perception_core.settings import Settings, setting
 
+_STEADY_FRAMES = 10
 _Infer = Callable[[np.ndarray], Sequence[np.ndarray]]
 
 
@@ -29,8 +32,9 @@ class Runtime:
         self._multiple = model.card.input.multiple_px
         onnx = model.onnx()
         try:
-            self._infer = (_openvino if settings.backend == "openvino" else _onnxruntime)(onnx, settings)
-            self(np.zeros(model.card.input.usual_shape, np.uint8))  # The first call is slow, so no real frame makes it.
+            self._infer: _Infer = (_OpenVino if settings.backend == "openvino" else _onnxruntime)(onnx, settings)
+            # The first call is slow, so no real frame makes it.
+            self.output_shapes = [output.shape for output in self(np.zeros(model.card.input.usual_shape, np.uint8))]
         except ImportError as error:
             raise InputError(
                 f"the {settings.backend} back end is missing: pip install {settings.backend} ({error})"
@@ -46,17 +50,42 @@ class Runtime:
         return self._infer(np.require(frame, requirements=["C", "WRITEABLE"])[None, None])
 
 
-def _openvino(onnx: bytes, settings: RuntimeSettings) -> _Infer:
-    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or the import reports home
-    import openvino
+class _OpenVino:
+    """Compiled for one frame size it is a sixth faster, with the same results, but compiling takes 50 frames' time.
 
-    # Pinned threads would fight the other nodes' threads for the same cores.
-    config = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": settings.threads, "ENABLE_CPU_PINNING": False}
-    if not settings.bf16:
-        config["INFERENCE_PRECISION_HINT"] = "f32"
-    core = openvino.Core()
-    request = core.compile_model(core.read_model(onnx), "CPU", config).create_infer_request()
-    return lambda batch: request.infer([batch], share_inputs=True, share_outputs=True).to_tuple()
+    So the first size, and any that persists, get a network of their own. The rest share one that takes any size.
+    """
+
+    def __init__(self, onnx: bytes, settings: RuntimeSettings) -> None:
+        os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or the import reports home
+        import openvino
+
+        self._core, self._onnx = openvino.Core(), onnx
+        self._config = {
+            "PERFORMANCE_HINT": "LATENCY",
+            "INFERENCE_NUM_THREADS": settings.threads,
+            "ENABLE_CPU_PINNING": False,  # Pinned threads would fight the other nodes' threads for the same cores.
+            **({} if settings.bf16 else {"INFERENCE_PRECISION_HINT": "f32"}),
+        }
+        self._recent: deque[tuple[int, ...]] = deque(maxlen=_STEADY_FRAMES)
+        self._fixed_shape: tuple[int, ...] = ()
+
+    def __call__(self, batch: np.ndarray) -> Sequence[np.ndarray]:
+        self._recent.append(batch.shape)
+        if batch.shape != self._fixed_shape and len(set(self._recent)) == 1:
+            self._fixed, self._fixed_shape = self._compile(batch.shape), batch.shape
+        request = self._fixed if batch.shape == self._fixed_shape else self._any_size
+        return request.infer([batch], share_inputs=True, share_outputs=True).to_tuple()
+
+    @cached_property
+    def _any_size(self) -> Any:
+        return self._compile(None)
+
+    def _compile(self, shape: tuple[int, ...] | None) -> Any:
+        network = self._core.read_model(self._onnx)
+        if shape:
+            network.reshape(list(shape))
+        return self._core.compile_model(network, "CPU", self._config).create_infer_request()
 
 
 def _onnxruntime(onnx: bytes, settings: RuntimeSettings) -> _Infer:

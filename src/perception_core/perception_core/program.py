@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from perception_core.addresses import redact
 from perception_core.errors import InputError
 
+_STOPS = (signal.SIGINT, signal.SIGTERM)
 _signals: list[int] = []
 
 
@@ -19,10 +20,13 @@ def stop_signal() -> int:
 @contextmanager
 def program(name: str) -> Iterator[None]:
     """Turn Ctrl-C and SIGTERM into `stop_signal`, and an error that the user can mend into one line and status 2."""
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _STOPS:
         signal.signal(number, lambda received, _: _signals.append(received))
     try:
         yield
     except (InputError, OSError) as error:
         print(f"{name}: {redact(str(error))}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        for number in _STOPS:  # Python drops its handlers on the way out, and launch sends a second signal.
+            signal.signal(number, signal.SIG_IGN)

@@ -26,7 +26,7 @@ class CameraSettings(NodeSettings):
     fps: float = setting(30.0, "The rate of an image folder.", "Hz", gt=0, le=1000)
     loop: bool = setting(False, "Repeat a recording. Otherwise the graph ends with it.")
     frame_id: str = setting("camera", "The frame in the headers of a source. A driver's headers are kept.")
-    wait_for: int = setting(2, "Subscribers of `image` that a recording waits for: the detector and the tracker.", ge=0)
+    wait_for: int = setting(0, "Subscribers of `image` that a recording waits for. The launch file sets it.", ge=0)
 
 
 class CameraNode(PortNode[CameraSettings]):

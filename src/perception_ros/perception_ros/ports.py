@@ -170,7 +170,7 @@ class Input(Generic[T]):
             self._monitor.warn(
                 "transport",
                 f"{self.name} has a best-effort publisher and {symptom}. "
-                "On Fast DDS's defaults a large frame doesn't fit: "
+                "If it is sending, its frames are too large for Fast DDS's defaults: "
                 f"start the driver with {dds.PROFILE_VARIABLE}={dds.PROFILE}, or make it publish reliably.",
             )
 
