@@ -111,6 +111,7 @@ def test_c13_passwords_in_a_query_are_hidden_and_typed_ones_are_escaped(monkeypa
         "2,-1,10,20,30,5,1,-1,-1,-1\n",
         "\ufeffframe,id,x,y,w,h,conf\r\n\r\n2.0, -1, 10, 20, 30, 5, -1\r\n,,,,,,\r\n",
         '"2","-1","10","20","30","5"',
+        "2;-1;10,0;20;30;5;1,0",
         "# boxes\n2 -1\t10 20 3e1 5 1\n",
     ],
 )
@@ -120,7 +121,7 @@ def test_mot_files_as_tools_save_them(tmp_path, text):
     assert (frame, boxes.xyxy.tolist(), boxes.scores.tolist()) == (1, [[10, 20, 40, 25]], [1])
 
 
-@pytest.mark.parametrize("line", ["1,-1,10,20", "0,-1,1,2,3,4,1", "1;-1;10,5;20;30;5;0,9", "1,-1,a,2,3,4,1"])
+@pytest.mark.parametrize("line", ["1,-1,10,20", "0,-1,1,2,3,4,1", "1,-1,a,2,3,4,1"])
 def test_a_bad_mot_line_is_named(tmp_path, line):
     (tmp_path / "det.txt").write_text(f"1,-1,1,2,3,4,1\n{line}\n")
     with pytest.raises(InputError, match="det.txt, line 2"):

@@ -59,7 +59,7 @@ class Model:
             raise InputError(f"{folder / CARD} is not valid YAML: {error}") from None
         version = fields.get("version") if isinstance(fields, dict) else None
         if version != CARD_VERSION:
-            raise InputError(f"{folder / CARD} has format version {version}, and this release reads {CARD_VERSION}")
+            raise InputError(f"{folder / CARD} has format version {version!r}, and this release reads {CARD_VERSION}")
         return cls(folder, Card.parse(fields, str(folder / CARD)))
 
     def onnx(self) -> bytes:

@@ -34,9 +34,7 @@ def read_mot(path: Path, class_name: str) -> dict[int, Detections]:
     rows: dict[int, list[tuple[float, ...]]] = defaultdict(list)
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
-            cells = [
-                cell.strip('"') for cell in (line.replace(" ", "").strip().split(",") if "," in line else line.split())
-            ]
+            cells = _cells(line)
             if not any(cells) or cells[0].startswith("#") or (not rows and cells[0].lower().startswith("frame")):
                 continue
             try:
@@ -54,3 +52,10 @@ def read_mot(path: Path, class_name: str) -> dict[int, Detections]:
         frame: Detections(boxes.from_xywh(table[:, :4]), table[:, 4], np.full(len(table), class_name, object))
         for frame, table in tables.items()
     }
+
+
+def _cells(line: str) -> list[str]:
+    """Split at commas, at spaces, or at the semicolons of a spreadsheet that writes decimal commas."""
+    if ";" in line:
+        line = line.replace(",", ".").replace(";", ",")
+    return [cell.strip().strip('"') for cell in line.split("," if "," in line else None)]

@@ -82,7 +82,8 @@ class Input(Generic[T]):
         self._publishers = 0
         self._sequence: int | None = None
         self._heard_at = time.monotonic()
-        bus.inputs[self.name].append(self)
+        # Lead inputs are served last, so that what they set off finds its companions already there.
+        bus.inputs[self.name].insert(len(bus.inputs[self.name]) if lead else 0, self)
 
     @property
     def has_source(self) -> bool:
