@@ -31,7 +31,7 @@ def test_real_boats_are_found(detector, data):
 def test_evaluation_counts_a_second_box_as_false_and_none_in_a_crowd():
     truth = Labelled(np.zeros((1, 1)), np.array([[0, 0, 10, 10], [50, 0, 60, 10]]), np.array([[100, 0, 200, 50]]))
     outcome = evaluate([(found([0, 0, 10, 10], [1, 0, 11, 10], [120, 5, 130, 15], [300, 0, 310, 9]), truth)], 0.1)
-    assert (outcome.recall(), outcome.false_per_frame(), outcome.f_score(0, beta=1)) == (0.5, 2, 0.4)
+    assert (outcome.recall(), outcome.false_per_frame(), outcome.least_threshold(1)) == (0.5, 2, 0.91)
 
 
 def test_c5_narrow_counts_and_8_bits_give_the_same_ships(detector, shots):

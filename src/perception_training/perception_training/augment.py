@@ -33,9 +33,31 @@ def crop(rng: np.random.Generator, image: Labelled, shape: tuple[int, int], zoom
     seen = boxes.clip(whole, shape)
     if rng.random() < 0.5:
         pixels, seen[:, [0, 2]] = pixels[:, ::-1], shape[1] - seen[:, [2, 0]]
-    clear = (boxes.areas(seen) > 0.35 * boxes.areas(whole)) & (boxes.sizes(seen).min(axis=1) >= 2)
+    clear = (boxes.areas(seen) > 0.45 * boxes.areas(whole)) & (boxes.sizes(seen).min(axis=1) >= 2)
     clear[len(image.xyxy) :] = False
     return Labelled(np.ascontiguousarray(pixels), seen[clear], seen[~clear & (boxes.areas(seen) > 0)])
+
+
+def obstruct(rng: np.random.Generator, image: Labelled) -> Labelled:
+    """Now and then, add what is no part of the scene: burned-in text, a border, or a rail before the lens."""
+    if rng.random() > 0.15:
+        return image
+    rows, columns = image.pixels.shape
+    cover, kind = np.zeros((rows, columns), np.uint8), rng.random()
+    if kind < 0.5:
+        for _ in range(rng.integers(1, 4)):
+            text = "".join(rng.choice(list("0123456789:.-+[] NEWSIRCAMx"), rng.integers(1, 14)))
+            corner = int(rng.integers(columns)), int(rng.integers(rows))
+            cv2.putText(cover, text, corner, int(rng.integers(3)), rng.uniform(0.3, 0.8), (255,), 1, cv2.LINE_AA)
+    elif kind < 0.75:
+        np.rot90(cover, rng.integers(4))[: int(np.exp(rng.uniform(0, 3.7)))] = 255
+    else:
+        start, end = rng.integers(0, rows * 3 // 2, 2).tolist()
+        cv2.line(cover, (0, start), (columns, end), (255,), int(rng.integers(2, 22)))
+        cover[:] = cv2.GaussianBlur(cover, (0, 0), rng.uniform(0.7, 5))
+    pixels = image.pixels + cover / np.float32(255) * (np.float32(rng.uniform(0, 255)) - image.pixels)
+    hidden = np.array([cover[y1 : y2 + 1, x1 : x2 + 1].mean() > 50 for x1, y1, x2, y2 in image.xyxy.astype(int)], bool)
+    return Labelled(pixels.astype(np.uint8), image.xyxy[~hidden], np.vstack([image.ignore_xyxy, image.xyxy[hidden]]))
 
 
 def degrade(rng: np.random.Generator, pixels: np.ndarray, noise_levels: float) -> np.ndarray:
@@ -47,6 +69,8 @@ def degrade(rng: np.random.Generator, pixels: np.ndarray, noise_levels: float) -
         grain = rng.standard_normal(pixels.shape, dtype=np.float32) * rng.uniform(0, noise_levels)
         pixels = cv2.add(pixels, grain, dtype=cv2.CV_8U)
     if rng.random() < 0.3:
-        jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95))])[1]
+        jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 95))])[1]
         pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
+        if rng.random() < 0.4:  # as a video codec smooths its blocks
+            pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.5, 1.1))
     return pixels

@@ -64,21 +64,27 @@ def make_boat(
     return Boat(sprite, np.array([side, 3.0 + top, side + columns, 3 + rows]), keel_xy, velocity_px_s)
 
 
-def random_boat(rng: np.random.Generator, heat: np.ndarray, waterline_row: int, noise: float) -> Boat:
-    """A boat somewhere on the water of `heat`, from barely visible against the clutter there to glaring."""
+def random_boat(rng: np.random.Generator, heat: np.ndarray, shore_rows: np.ndarray, noise: float) -> Boat:
+    """A boat on the water that begins at each column's `shore_rows`, from barely visible there to glaring."""
     rows, columns = heat.shape
     width = log_uniform(rng, 3, 36) if rng.random() < 0.76 else log_uniform(rng, 30, 330)
-    depth = rows - waterline_row
-    below = min(log_uniform(rng, 1, 40), depth) if rng.random() < 0.5 else rng.uniform(0, depth)
-    x, y = rng.uniform(0, columns), waterline_row + below
+    x = rng.uniform(0, columns)
+    shore = min(int(shore_rows[max(0, int(x - width / 2)) : int(x + width / 2) + 1].max()), rows - 1)
+    depth = rows - shore
+    y = shore + (min(log_uniform(rng, 0.7, 40), depth) if rng.random() < 0.55 else rng.uniform(0, depth))
 
-    reach = int(12 + width)
+    near = heat[:, max(0, int(x - 12 - width)) : int(x + 12 + width)]
     row = min(int(y), rows - 1)
-    around = heat[max(waterline_row, row - 8) : row + 8, max(0, int(x) - reach) : int(x) + reach]
-    clutter = float((around - np.median(around, axis=1, keepdims=True)).std())
-    faintest = max(0.045, np.hypot(clutter, noise) * (2.5 + 14 / width))
-    if y - 0.25 * width < waterline_row:  # seen against sky or land
-        behind = heat[max(0, int(y - 0.3 * width) - 2) : waterline_row + 1, max(0, int(x) - reach) : int(x) + reach]
-        faintest = max(faintest, 1.5 * float(behind.std()))
-    contrast = faintest * max(2.0, 1.0 / faintest) ** (rng.random() ** 1.4)
-    return make_boat(rng, width, contrast if rng.random() < 0.8 else -contrast, (x, y))
+    water = near[max(shore, row - 8) : row + 8]
+    faintest = max(0.045, np.hypot(_clutter(water), noise) * (2.5 + 14 / width))
+    sign = 1 if rng.random() < 0.8 else -1
+    if y - 0.25 * width < shore:  # seen against sky or land
+        behind = near[max(0, int(y - 0.3 * width) - 2) : shore + 1]
+        # A hull as warm as the land behind it would be just a piece of the shoreline.
+        step = max(0.0, sign * float(behind.mean() - water.mean()))
+        faintest = max(faintest, 2 * _clutter(behind) + min(0.5 * step, 6 * _clutter(behind)))
+    return make_boat(rng, width, sign * faintest * max(2.0, 1.0 / faintest) ** (rng.random() ** 1.4), (x, y))
+
+
+def _clutter(heat: np.ndarray) -> float:
+    return float((heat - np.median(heat, axis=1, keepdims=True)).std())

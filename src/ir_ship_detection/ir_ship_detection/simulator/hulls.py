@@ -117,7 +117,9 @@ def draw_hull(rng: np.random.Generator, width_px: float) -> np.ndarray:
     oversampling = int(np.clip(160 // width, 2, 12))
     fine = np.zeros((height * oversampling, width * oversampling, 2), np.float32)
     scale = np.array([fine.shape[1] - 1, (1 - len(fine)) / top])
+    exhaust = log_uniform(rng, 1.5, 5) if rng.random() < 0.2 else 1.0  # at times little but the funnel shows
     for points, heat in drawing.parts:
+        heat *= exhaust if heat > 1.4 else 1
         cv2.fillPoly(fine, [np.rint(points * scale + (0, len(fine) - 1)).astype(np.int32)], (1.0, heat))
     hull = cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA)
     grain = max(0.3, width / 200)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ir_ship_detection.simulator import backdrop
+from ir_ship_detection.simulator import air, coast
 from ir_ship_detection.simulator.boats import Boat, make_boat, random_boat
+from ir_ship_detection.simulator.foreshore import Foreshore
 from ir_ship_detection.simulator.sea import Sea
 from ir_ship_detection.simulator.sensor import Sensor
 from ir_ship_detection.simulator.texture import log_uniform
@@ -29,6 +30,8 @@ class Conditions:
     shape: tuple[int, int] = (512, 640)
     waterline: float = 0.42  # share of the frame above it
     coast: bool = True
+    points: int = 0  # pieces of land before the far shore
+    bridge: bool = False
     haze: bool = False
     roughness: float = 0.025
     sparkle: bool = False  # whitecaps and glint may occur
@@ -51,18 +54,23 @@ class Scene:
         self._phases = rng.uniform(0, 2 * np.pi, 3)
         self._periods_s = rng.uniform([5, 3, 9], [9, 6, 15])
 
-        above = backdrop.sky(rng, (self.waterline_row, columns), rng.normal(0.05, 0.22))
+        above = air.sky(rng, (self.waterline_row, columns), rng.normal(0.05, 0.22))
         if conditions.coast:
-            backdrop.add_coast(rng, above, 0.0)
+            coast.add_coast(rng, above)
         self._sea = Sea(rng, (rows - self.waterline_row, columns), 0.0, conditions.roughness, conditions.sparkle)
         self._above = above
+        self.foreshore = Foreshore(conditions.shape, self.waterline_row)
+        for _ in range(conditions.points):
+            self.foreshore.add_land(rng, float(np.median(above[-8:])) if conditions.coast else rng.uniform(0.1, 0.7))
+        if conditions.bridge:
+            self.foreshore.add_bridge(rng)
         self._sensor = Sensor(rng, conditions.shape, conditions.noise, conditions.blur_px, conditions.gain_control)
 
     def seascape(self, time_s: float) -> np.ndarray:
         """The level picture's heat, without boats."""
-        heat = np.vstack([self._above, self._sea(time_s)])
+        heat = self.foreshore(np.vstack([self._above, self._sea(time_s)]))
         if self._conditions.haze:
-            return backdrop.add_haze(np.random.default_rng(self._seed), heat, self.waterline_row)
+            return air.add_haze(np.random.default_rng(self._seed), heat, self.waterline_row)
         return heat
 
     def pose(self, time_s: float) -> np.ndarray:
@@ -90,10 +98,13 @@ class Scene:
 def random_scene(seed: int, shape: tuple[int, int] = (512, 640), max_boats: int = 9) -> Scene:
     """Any weather, camera and traffic: what the detector is trained and validated on."""
     rng = np.random.default_rng([seed, 1])
+    coastal = rng.random() < 0.68
     conditions = Conditions(
         shape=shape,
         waterline=rng.uniform(0.15, 0.75) if rng.random() < 0.96 else 0,
-        coast=rng.random() < 0.65,
+        coast=coastal,
+        points=int(rng.choice([0, 1, 1, 2, 3]) if coastal else rng.random() < 0.15),
+        bridge=rng.random() < 0.1,
         haze=rng.random() < 0.3,
         roughness=log_uniform(rng, 0.003, 0.08),
         sparkle=rng.random() < 0.3,
@@ -105,8 +116,9 @@ def random_scene(seed: int, shape: tuple[int, int] = (512, 640), max_boats: int 
     )
     scene = Scene(seed, conditions)
     heat = scene.seascape(0)
+    shore_rows = scene.foreshore.shore_rows
     scene.boats = apart(
-        [random_boat(rng, heat, scene.waterline_row, conditions.noise) for _ in range(rng.integers(max_boats + 1))]
+        [random_boat(rng, heat, shore_rows, conditions.noise) for _ in range(rng.integers(max_boats + 1))]
     )
     return scene
 

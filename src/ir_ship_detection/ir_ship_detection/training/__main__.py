@@ -15,7 +15,7 @@ def main(
     data: Annotated[Path, typer.Option(exists=True, file_okay=False, help="The folder with thermal/ and visible/.")],
     out: Annotated[Path, typer.Option(help="Takes the checkpoint and the model folder. The same one resumes.")],
     size: Literal["slim", "paper"] = "slim",
-    steps: Annotated[int, typer.Option(min=1)] = 22000,
+    steps: Annotated[int, typer.Option(min=1)] = 30000,
 ) -> None:
     """Train a ship detector from ImageNet weights."""
     model = build_model(out, SIZES[size], Schedule(steps=steps), data)

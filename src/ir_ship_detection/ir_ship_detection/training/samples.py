@@ -13,7 +13,7 @@ from ir_ship_detection.simulator.texture import log_uniform
 from perception_core import boxes
 from perception_core.datasets import Labelled, read_coco
 from perception_core.enhance import Enhancement, Enhancer
-from perception_training.augment import crop, degrade
+from perception_training.augment import crop, degrade, obstruct
 
 CROP = (256, 320)
 # Seeds below this are never trained on: validation, tests and the demo use them.
@@ -21,13 +21,13 @@ FIRST_TRAINING_SEED = 1_000_000
 # For each real set, its share of the samples and its range of zooms. The simulator makes the rest.
 REAL_SETS = {
     "thermal/surf": (0.07, (0.9, 1.9)),
-    "visible/coral": (0.09, (0.55, 1.4)),
-    "visible/shore": (0.09, (0.45, 1.2)),
-    "visible/types": (0.06, (0.2, 0.7)),
+    "visible/coral": (0.08, (0.55, 1.4)),
+    "visible/shore": (0.06, (0.45, 1.2)),
+    "visible/types": (0.07, (0.2, 0.7)),
 }
-_VISIBLE_LEVELS = 8
-_POOL = 400
-_USES_PER_SCENE = 4
+_VISIBLE_LEVELS = 9
+_POOL = 1500
+_USES_PER_SCENE = 7
 
 
 class ShipSamples:
@@ -43,9 +43,11 @@ class ShipSamples:
         while True:
             choice = rng.choice(len(names) + 1, p=[*shares, 1 - sum(shares)])
             if choice == len(names):
-                sample, noise_levels = crop(rng, next(scenes), CROP, log_uniform(rng, 0.8, 1.35)), 2.5
+                zoom = log_uniform(rng, 0.8, 1.35) if rng.random() < 0.87 else log_uniform(rng, 1.35, 3)
+                sample, noise_levels = crop(rng, next(scenes), CROP, zoom), 2.5
             else:
                 sample, noise_levels = self._real_sample(rng, names[choice]), 6.0
+            sample = obstruct(rng, sample)
             yield Labelled(degrade(rng, sample.pixels, noise_levels), sample.xyxy, sample.ignore_xyxy)
 
     def _simulated(self, rng: np.random.Generator) -> Iterator[Labelled]:
@@ -71,11 +73,13 @@ class ShipSamples:
 
 def fair_truth(enhanced: np.ndarray, xyxy: np.ndarray) -> Labelled:
     """A boat that left no trace in the picture, as when gain control saturates it, becomes a region to ignore."""
-    smooth = cv2.blur(enhanced, (2, 2)).astype(np.float32)
     visible = np.zeros(len(xyxy), bool)
     for index, (x1, y1, x2, y2) in enumerate(xyxy.astype(int)):
-        water = np.median(smooth[y1 : y2 + 1, max(0, 2 * x1 - x2 - 4) : 2 * x2 - x1 + 5], axis=1, keepdims=True)
-        visible[index] = np.abs(smooth[y1 : y2 + 1, x1 : x2 + 1] - water).max() >= _VISIBLE_LEVELS
+        left = max(0, 2 * x1 - x2 - 4)
+        grain = max(2, (x2 - x1) // 5), max(2, (y2 - y1) // 5)  # or noise would pass for a trace of a large ship
+        strip = cv2.blur(enhanced[y1 : y2 + 1, left : 2 * x2 - x1 + 5], grain)
+        trace = strip[:, x1 - left : x2 - left + 1] - np.median(strip, axis=1, keepdims=True)
+        visible[index] = np.abs(trace).max() >= _VISIBLE_LEVELS
     return Labelled(enhanced, xyxy[visible], xyxy[~visible])
 
 
@@ -84,7 +88,8 @@ def _launch_boats(rng: np.random.Generator, surf: np.ndarray) -> Labelled:
     span = max(float(np.ptp(surf[::8, ::8])), 24.0)
     water = surf.astype(np.float32) / span
     heat = water.copy()
-    fleet = apart([random_boat(rng, water, len(surf) * 11 // 20, 1 / span) for _ in range(rng.integers(4))])
+    shore_rows = np.full(surf.shape[1], 0.55 * len(surf))
+    fleet = apart([random_boat(rng, water, shore_rows, 1 / span) for _ in range(rng.integers(4))])
     xyxy = np.array([boat.paint(heat, 0, np.eye(2, 3)) for boat in fleet]).reshape(-1, 4)
     heat = water + cv2.GaussianBlur(heat - water, (0, 0), 0.8)
     return Labelled((heat * span).clip(0, 255).astype(np.uint8), boxes.clip(boxes.grow(xyxy, 0.8), surf.shape))

@@ -1,6 +1,5 @@
 """Chooses a model's thresholds on simulated validation scenes, and measures it for its card."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +13,8 @@ from perception_core.model import Model
 
 FOUND_IOU = 0.1
 _FIRST_VALIDATION_SEED = 500_000
-# Each threshold has the best F-score on the validation scenes, with recall weighing beta times precision.
-_BETAS = {"threshold": 1.5, "weak_threshold": 3.0}
+# Each threshold is the lowest that keeps the validation scenes to this many false boxes a frame.
+_FALSE_PER_FRAME = {"threshold": 0.2, "weak_threshold": 1.0}
 _TEST_SETS = ("thermal/mardct", "thermal/ships", "thermal/surf")
 
 
@@ -27,8 +26,7 @@ def calibrate(model: Model, data: Path | None, scenes: int) -> Model:
     validation = evaluate(
         ((detector(shot.pixels), fair_truth(enhance(shot.pixels), shot.xyxy)) for shot in shots), FOUND_IOU
     )
-    grid = [step / 100 for step in range(5, 100)]
-    thresholds = {name: max(grid, key=partial(validation.f_score, beta=beta)) for name, beta in _BETAS.items()}
+    thresholds = {name: validation.least_threshold(budget) for name, budget in _FALSE_PER_FRAME.items()}
 
     outcomes = {"simulator (validation)": validation}
     for name in _TEST_SETS if data else ():

@@ -1,27 +1,12 @@
-"""What lies above the waterline: sky, cloud and coast."""
+"""The far shore: ridges, towns, cliffs and waterfronts."""
 
-import cv2
 import numpy as np
 
 from ir_ship_detection.simulator.boats import make_boat
 from ir_ship_detection.simulator.texture import Field, log_uniform, smoothstep
 
 
-def sky(rng: np.random.Generator, shape: tuple[int, int], horizon_heat: float) -> np.ndarray:
-    """Mostly colder with height, often with cloud."""
-    elevation = np.arange(shape[0], 0, -1, dtype=np.float32)[:, None]
-    fall = rng.uniform(-0.25, 0.9) * (1 - np.exp(-elevation / log_uniform(rng, 40, 500)))
-    heat = np.broadcast_to(horizon_heat - fall, shape).astype(np.float32)
-    if rng.random() < 0.6:
-        zoom = log_uniform(rng, 0.8, 5)
-        density = Field(rng, rng.uniform(1.6, 2.6)).patch(shape, zoom * log_uniform(rng, 1, 6), zoom)
-        cover = smoothstep((density - rng.uniform(-1, 1.6)) / log_uniform(rng, 0.3, 3))
-        fade = smoothstep(elevation / log_uniform(rng, 3, 100))
-        heat += log_uniform(rng, 0.03, 0.6) * rng.choice([1, 1, 1, -0.6]) * fade * cover * (1 + 0.2 * density)
-    return heat
-
-
-def add_coast(rng: np.random.Generator, heat: np.ndarray, sea_heat: float) -> None:
+def add_coast(rng: np.random.Generator, heat: np.ndarray) -> None:
     """Paint ridges over `heat`, the far ones first. Their foot is its last row."""
     rows, columns = heat.shape
     height = min(log_uniform(rng, 6, 60) if rng.random() < 0.35 else rng.uniform(40, 240), 1.3 * rows)
@@ -37,8 +22,7 @@ def add_coast(rng: np.random.Generator, heat: np.ndarray, sea_heat: float) -> No
         band = heat[-int(min(rows, crest.max() + 2)) :]
         elevation = np.arange(len(band), 0, -1, dtype=np.float32)[:, None]
         cover = np.clip(crest.astype(np.float32) - elevation + 1, 0, 1)
-        ground = _ground(rng, band.shape, max(abs(warmth), 0.2)) + sea_heat + warmth * rng.uniform(0.6, 1.2)
-        band += cover * (ground - band)
+        band += cover * (ground(rng, band.shape, max(abs(warmth), 0.2)) + warmth * rng.uniform(0.6, 1.2) - band)
         if rng.random() < 0.5:
             _add_buildings(rng, band, crest, max(abs(warmth), 0.3))
         if rng.random() < 0.75:
@@ -53,23 +37,23 @@ def add_coast(rng: np.random.Generator, heat: np.ndarray, sea_heat: float) -> No
         strip += rng.uniform(-0.15, 0.3) * (1 + 0.7 * Field(rng, 1.5).patch(strip.shape, log_uniform(rng, 1, 5), 2))
 
 
-def _ground(rng: np.random.Generator, shape: tuple[int, ...], scale: float) -> np.ndarray:
+def ground(rng: np.random.Generator, shape: tuple[int, ...], scale: float) -> np.ndarray:
     zoom = log_uniform(rng, 0.6, 2.5)
     flatten = log_uniform(rng, 1, 6)
-    ground = Field(rng, rng.uniform(1, 2)).patch(shape, zoom * flatten, zoom)
+    heat = Field(rng, rng.uniform(1, 2)).patch(shape, zoom * flatten, zoom)
     fields = Field(rng, rng.uniform(1.5, 2.5), 32).patch(shape, zoom * flatten, zoom)
-    ground += rng.uniform(0, 1.5) * np.tanh(fields * log_uniform(rng, 1, 8))
+    heat += rng.uniform(0, 1.5) * np.tanh(fields * log_uniform(rng, 1, 8))
     if rng.random() < 0.5:  # sunlit rock and roofs
-        ground += rng.uniform(1, 6) * np.maximum(
+        heat += rng.uniform(1, 6) * np.maximum(
             Field(rng, 2, 16).patch(shape, zoom * flatten, zoom) - rng.uniform(1.4, 2.6), 0
         )
-    return ground * np.float32(scale * log_uniform(rng, 0.03, 0.25))
+    return heat * np.float32(scale * log_uniform(rng, 0.03, 0.25))
 
 
 def _add_buildings(rng: np.random.Generator, band: np.ndarray, crest: np.ndarray, scale: float) -> None:
     """Houses, sheds and towers, in towns."""
     rows, columns = band.shape
-    size = log_uniform(rng, 2, 14)
+    size, towers = log_uniform(rng, 2, 14), rng.choice([0.05, 0.05, 0.5])
     towns = rng.uniform(0, columns, 3)
     spread = log_uniform(rng, 30, 400)
     for _ in range(int(log_uniform(rng, 3, 120))):
@@ -78,8 +62,8 @@ def _add_buildings(rng: np.random.Generator, band: np.ndarray, crest: np.ndarray
             continue
         foot = rows - int(4 + (min(crest[x], rows) - 4) * rng.random() ** 1.5)
         width, height = size * log_uniform(rng, 0.4, 2.5), size * log_uniform(rng, 0.25, 1.3)
-        if rng.random() < 0.05:
-            width, height = width / 3, height * 4
+        if rng.random() < towers:
+            width, height = width / rng.uniform(1, 3), height * 4
         left, top = max(0, int(x - width / 2)), max(0, int(foot - height))
         house = band[top : foot + 1, left : int(x + width / 2) + 1]
         house += scale * log_uniform(rng, 0.08, 1.1) * rng.choice([1, 1, 1, -0.6])
@@ -122,11 +106,3 @@ def _add_waterfront(rng: np.random.Generator, heat: np.ndarray, max_height: floa
     inside = 1 - elevation**2 - np.abs(across) ** rng.uniform(2, 8) + rng.uniform(0.15, 0.5) * lumps
     cover = smoothstep(inside / rng.uniform(0.15, 0.8))
     patch += log_uniform(rng, 0.08, 0.6) * cover * (1 + rng.uniform(0.1, 0.35) * roofs + np.maximum(roofs - 1, 0))
-
-
-def add_haze(rng: np.random.Generator, heat: np.ndarray, waterline_row: int) -> np.ndarray:
-    """Air fades and softens what is far, which is what lies near the waterline and above it."""
-    below = np.maximum(np.arange(len(heat), dtype=np.float32) - waterline_row, 0)[:, None]
-    depth = np.float32(rng.uniform(0.2, 1)) * np.exp(-below / log_uniform(rng, 5, 80))
-    airlight = cv2.blur(heat.mean(axis=1, keepdims=True), (1, int(log_uniform(rng, 3, 90))))
-    return heat + depth * (airlight - heat)
