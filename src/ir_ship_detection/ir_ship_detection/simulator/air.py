@@ -1,4 +1,4 @@
-"""Sky, cloud and haze."""
+"""Sky, cloud, sun and haze."""
 
 import cv2
 import numpy as np
@@ -17,6 +17,10 @@ def sky(rng: np.random.Generator, shape: tuple[int, int], horizon_heat: float) -
         cover = smoothstep((density - rng.uniform(-1, 1.6)) / log_uniform(rng, 0.3, 3))
         fade = smoothstep(elevation / log_uniform(rng, 3, 100))
         heat += log_uniform(rng, 0.03, 0.6) * rng.choice([1, 1, 1, -0.6]) * fade * cover * (1 + 0.2 * density)
+    if rng.random() < 0.05:  # the sun
+        x, y = rng.uniform(0, shape[1]), rng.uniform(0.15, 1) * shape[0]
+        radii = np.hypot(np.arange(shape[1], dtype=np.float32) - x, elevation - y) / log_uniform(rng, 3, 25)
+        heat += rng.uniform(1, 8) * (smoothstep(4 - 3 * radii) + rng.uniform(0, 0.1) / (1 + radii**2))
     return heat
 
 

@@ -1,4 +1,4 @@
-"""What stands in the water before the far shore: points, moles, islets and bridges.
+"""What stands in the water before the far shore: points, moles, islets, bridges and buoys.
 
 With a straight shoreline alone, a network takes whatever juts out of it for a ship.
 """
@@ -70,6 +70,19 @@ class Foreshore:
             deck = bottom - high * rng.uniform(0.4, 1) + rng.normal(0, 5, 2)
             cv2.line(cover, (0, int(deck[0])), (columns, int(deck[1])), (255,), int(1 + wide / 4), cv2.LINE_AA)
         self._paint(rng, 0, cover / np.float32(255), rng.uniform(0.2, 1.2) + coast.ground(rng, cover.shape, 0.3))
+
+    def add_buoy(self, rng: np.random.Generator) -> None:
+        """A pillar buoy, near enough to show its shape. A far one is a speck like any boat."""
+        rows, columns = self._cover.shape
+        x, high = rng.uniform(0, columns), log_uniform(rng, 14, 60)
+        bottom = min(int(self.shore_rows[int(x)] + rng.uniform(0.3, 4) * high), rows)
+        cover = np.zeros((min(bottom, int(high) + 2), columns), np.uint8)
+        body, foot, head = rng.uniform([0.15, 0.06, 0.02], [0.25, 0.13, 0.07])
+        half = np.array([(body, 0), (body, 0.14), (foot, 0.16), (head, 0.75), (0.07, 0.85), (0.01, 1)]) * high
+        outline = np.vstack([half, half[::-1] * (-1, 1)]) @ [[1, 0], [rng.normal(0, 0.08), -1]] + (x, len(cover))
+        cv2.fillPoly(cover, [outline.astype(np.int32)], (255,), cv2.LINE_AA)
+        heat = rng.uniform(0.15, 0.8) + coast.ground(rng, cover.shape, 0.4)
+        self._paint(rng, bottom - len(cover), cover / np.float32(255), heat)
 
     def _paint(self, rng: np.random.Generator, top: int, cover: np.ndarray, heat: np.ndarray) -> None:
         band = np.s_[top : top + len(cover)]

@@ -32,6 +32,7 @@ class Conditions:
     coast: bool = True
     points: int = 0  # pieces of land before the far shore
     bridge: bool = False
+    buoy: bool = False
     haze: bool = False
     roughness: float = 0.025
     sparkle: bool = False  # whitecaps and glint may occur
@@ -64,6 +65,8 @@ class Scene:
             self.foreshore.add_land(rng, float(np.median(above[-8:])) if conditions.coast else rng.uniform(0.1, 0.7))
         if conditions.bridge:
             self.foreshore.add_bridge(rng)
+        if conditions.buoy:
+            self.foreshore.add_buoy(rng)
         self._sensor = Sensor(rng, conditions.shape, conditions.noise, conditions.blur_px, conditions.gain_control)
 
     def seascape(self, time_s: float) -> np.ndarray:
@@ -105,6 +108,7 @@ def random_scene(seed: int, shape: tuple[int, int] = (512, 640), max_boats: int 
         coast=coastal,
         points=int(rng.choice([0, 1, 1, 2, 3]) if coastal else rng.random() < 0.15),
         bridge=rng.random() < 0.1,
+        buoy=rng.random() < 0.08,
         haze=rng.random() < 0.3,
         roughness=log_uniform(rng, 0.003, 0.08),
         sparkle=rng.random() < 0.3,

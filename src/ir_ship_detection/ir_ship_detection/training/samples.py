@@ -26,6 +26,7 @@ REAL_SETS = {
     "visible/types": (0.07, (0.2, 0.7)),
 }
 _VISIBLE_LEVELS = 9
+_BLACK_HOT = 0.15  # share of the scenes
 _POOL = 1500
 _USES_PER_SCENE = 7
 
@@ -56,7 +57,7 @@ class ShipSamples:
         while True:
             shot = random_scene(int(rng.integers(FIRST_TRAINING_SEED, 2**62)), (352, 448)).shoot()
             pixels = self._enhance(shot.pixels)
-            pool = [*pool[1 - _POOL :], fair_truth(255 - pixels if rng.random() < 0.07 else pixels, shot.xyxy)]
+            pool = [*pool[1 - _POOL :], fair_truth(255 - pixels if rng.random() < _BLACK_HOT else pixels, shot.xyxy)]
             for index in rng.integers(len(pool), size=_USES_PER_SCENE):
                 yield pool[index]
 
