@@ -44,10 +44,10 @@ def test_a_flat_frame_does_not_become_noise():
     assert enhance(sea(low=8000, high=8000)).std() < 13
 
 
-def test_the_sun_leaves_the_sea_over_half_its_contrast():
+def test_c6_the_sun_leaves_the_rest_of_the_picture_as_it_was():
     frame = sea()
     frame[:50, :60] = 16383
-    assert np.ptp(enhance(frame)[100:]) > 0.5 * np.ptp(enhance(sea())[100:])
+    assert np.abs(enhance(frame)[100:].astype(int) - enhance(sea())[100:]).max() <= 3
 
 
 def test_levels_are_steady_while_the_percentiles_flicker():

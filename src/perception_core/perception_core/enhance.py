@@ -89,13 +89,19 @@ class Enhancer:
     def _measure(self, grey: np.ndarray, sample: np.ndarray) -> np.ndarray:
         settings = self._settings
         ordered = np.sort(sample.astype(np.float32), axis=None)
-        shares = (settings.percentile / 100, 0.1, 0.9, 1 - settings.percentile / 100)
-        low, p10, p90, high = (float(ordered[round(share * (ordered.size - 1))]) for share in shares)
         # The sun or a funnel can fill more than the percentile, and must not flatten the rest.
+        p10, p90 = _ends(ordered, 0.1)
+        ordered = ordered[np.abs(ordered - (p10 + p90) / 2) <= 2.5 * (p90 - p10)]
+        low, high = _ends(ordered, settings.percentile / 100)
         low, high = max(low, 2 * p10 - p90), min(high, 2 * p90 - p10)
         floor = 1e-4 * max(abs(low), abs(high), 1e-6) if grey.dtype == np.float32 else settings.min_span_counts
         span = max(high - low, floor, settings.min_span_noise * noise_sigma(grey))
         return np.array([low + high - span, low + high + span]) / 2
+
+
+def _ends(ordered: np.ndarray, share: float) -> tuple[float, float]:
+    skipped = round(share * (ordered.size - 1))
+    return float(ordered[skipped]), float(ordered[-1 - skipped])
 
 
 def _tone_curve(settings: Enhancement) -> np.ndarray:
