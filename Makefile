@@ -4,6 +4,7 @@ VENV ?= .venv
 ROS := $(if $(ROS_DISTRO),$(ROS_DISTRO),wheels)
 ROS_EXTRA := $(if $(ROS_DISTRO),ros-sourced,ros-wheels)
 PIP := $(VENV)/bin/python -m pip install --quiet
+DATA := $(or $(KEELWATCH_DATA),../shared/data)
 MESSAGES := $(wildcard src/perception_msgs/msg/* standins/*/msg/*)
 
 .PHONY: demo test lint setup bench model
@@ -22,14 +23,17 @@ lint: $(VENV)/.has-lint $(VENV)/.has-train
 
 setup: $(VENV)/.has-messages
 
-bench: setup .venv-peer/.ready
+bench: setup $(VENV)/.has-train .venv-peer/.ready
 	$(VENV)/bin/python bench/detector.py --peer-python .venv-peer/bin/python
 	$(VENV)/bin/python bench/latency.py
+	$(VENV)/bin/python bench/tracking.py --peer-python .venv-peer/bin/python --data $(DATA)
+	$(VENV)/bin/python bench/empty_sea.py
+	$(VENV)/bin/python bench/fine_tuning.py
 
 # glibc would hand each large tensor back to the kernel, which costs a quarter of the speed.
 model: $(VENV)/.has-train
 	MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
-	  $(VENV)/bin/python -m ir_ship_detection.training --data $(or $(KEELWATCH_DATA),../shared/data) --out runs/ships
+	  $(VENV)/bin/python -m ir_ship_detection.training config/train-ships.yaml --data $(DATA) --out runs/ships
 
 # The wheels and a distribution must not mix, so changing between them starts afresh.
 $(VENV)/.for-$(ROS):
@@ -48,7 +52,7 @@ $(VENV)/.has-%: $(VENV)/.has-base
 	$(PIP) --editable '.[$(ROS_EXTRA),$*]'
 	touch $@
 
-# Ultralytics brings opencv-python, which would remove CSRT from the product's environment.
+# The peers bring opencv-python, which would remove CSRT from the product's environment.
 .venv-peer/.ready: bench/peer-requirements.txt
 	$(PYTHON) -m venv .venv-peer
 	.venv-peer/bin/python -m pip install --quiet -r $<

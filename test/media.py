@@ -3,12 +3,15 @@
 from types import SimpleNamespace
 
 import av
+import cv2
 import numpy as np
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
 from perception_core import boxes
 from perception_core.boxes import Detections
+from perception_training.labels import labelme
+from perception_training.labels.sets import Entry, Label
 
 TYPES = get_typestore(Stores.ROS2_JAZZY)
 
@@ -70,6 +73,16 @@ def write_bag(path, frames, topics=("/image_raw",)):
             for connection in connections:
                 writer.write(connection, stamp_ns, TYPES.serialize_cdr(image, "sensor_msgs/msg/Image"))
     return path
+
+
+def write_labelled(folder, images, classes=("ship",)):
+    folder.mkdir(parents=True, exist_ok=True)
+    for index, image in enumerate(images):
+        path = folder / f"{index}.png"
+        cv2.imwrite(str(path), image.pixels)
+        labels = [Label(classes[kind], xyxy) for kind, xyxy in zip(image.kinds, image.xyxy, strict=True)]
+        labelme.write_entry(Entry(path, path, labels, image.pixels.shape[::-1]))
+    return folder
 
 
 def assert_same_ships(xyxy, truth_xyxy, min_iou=0.4):

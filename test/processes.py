@@ -9,6 +9,7 @@ from pathlib import Path
 
 from keelwatch.graphs import GRAPHS
 
+ROOT = Path(__file__).parents[1]
 KEELWATCH = str(Path(sys.executable).with_name("keelwatch"))
 NODES = {node.executable: node for node in GRAPHS["ships"]}
 

@@ -12,26 +12,20 @@ from hypothesis import strategies as st
 
 from ir_ship_detection import ShipDetector
 from ir_ship_detection.simulator import Conditions, passage, random_scene
-from media import assert_same_ships, eight_bits, found
+from media import assert_same_ships, eight_bits
 from perception_core import boxes
-from perception_core.datasets import Labelled, read_coco
 from perception_core.errors import InputError
 from perception_core.metrics import evaluate
 from perception_core.model import Model
+from perception_training.labels import read_labels
 
 
 def test_real_boats_are_found(detector, data):
-    images = read_coco(data / "thermal/mardct/test.json")
-    outcome = evaluate(((detector(image.pixels), image) for image in images), min_iou=0.1)
-    assert outcome.objects == 237
+    images = read_labels(data / "thermal/mardct/test.json")
+    [outcome] = evaluate(((detector(image.pixels), image) for image in images), [0.1])
+    assert len(outcome.objects) == 237
     assert outcome.recall() >= 0.9
     assert outcome.false_per_frame() <= 0.3
-
-
-def test_evaluation_counts_a_second_box_as_false_and_none_in_a_crowd():
-    truth = Labelled(np.zeros((1, 1)), np.array([[0, 0, 10, 10], [50, 0, 60, 10]]), np.array([[100, 0, 200, 50]]))
-    outcome = evaluate([(found([0, 0, 10, 10], [1, 0, 11, 10], [120, 5, 130, 15], [300, 0, 310, 9]), truth)], 0.1)
-    assert (outcome.recall(), outcome.false_per_frame(), outcome.least_threshold(1)) == (0.5, 2, 0.91)
 
 
 def test_c5_narrow_counts_and_8_bits_give_the_same_ships(detector, shots):
@@ -66,6 +60,11 @@ def test_back_ends_agree(detector, shots, options):
 @pytest.mark.parametrize("level", [0, 128, 255])
 def test_a_flat_frame_has_no_ships(detector, level):
     assert len(detector(np.full((512, 640), level, np.uint8))) == 0
+
+
+def test_c6_the_sun_hides_no_boat_and_is_none(detector, shots):
+    pixels = cv2.circle(shots[0].pixels.copy(), (500, 60), 45, 16383, cv2.FILLED)
+    assert_same_ships(detector(cv2.GaussianBlur(pixels, (0, 0), 0.5)).xyxy, shots[0].xyxy)
 
 
 def test_each_frame_is_taken_on_its_own(detector, shots):

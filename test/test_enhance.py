@@ -24,6 +24,10 @@ def test_without_a_stretch_it_is_the_papers_transform(gamma):
     assert np.abs(enhance(levels, stretch=False, gamma=gamma) - 255 * (levels / 255) ** gamma).max() <= 1
 
 
+def test_raw_counts_are_stretched_even_for_the_papers_transform():
+    assert np.array_equal(enhance(sea(), stretch=False, gamma=4), enhance(sea(), gamma=4))
+
+
 def test_gamma_follows_the_stretch():
     assert np.abs(enhance(sea(), gamma=2) - 255 * (enhance(sea()) / 255) ** 2).max() <= 1.6
 

@@ -3,6 +3,7 @@
 import array
 import signal
 import time
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -107,9 +108,10 @@ def test_c1_c3_c4_c10_any_publisher_and_encoding_gives_the_same_ships(processes,
         check(publisher, CompressedImage(header=probe.header(), format=suffix[1:], data=data))
 
 
-def test_a_driver_that_sends_both_forms_gets_one_answer_a_frame(processes, probe, shots):
-    processes.node("camera")
-    raw, compressed = probe.publisher(topics.IMAGE_RAW), probe.publisher(topics.IMAGE_COMPRESSED)
+def test_a_remapped_driver_that_sends_both_forms_gets_one_answer_a_frame(processes, probe, shots):
+    processes.node("camera", "-r", "image_raw:=boson/raw")
+    raw = probe.publisher(replace(topics.IMAGE_RAW, name="boson/raw"), reliable=False)
+    compressed = probe.publisher(replace(topics.IMAGE_COMPRESSED, name="boson/raw/compressed"))
     received, sent = probe.record(topics.IMAGE), []
     connect(probe)
     for shot in probe.paced(shots[:15], 15):
@@ -118,7 +120,19 @@ def test_a_driver_that_sends_both_forms_gets_one_answer_a_frame(processes, probe
         compressed(sent[-1], eight_bits(shot.pixels))
     probe.spin(0.3)
     assert [message.header for _, message in received] == sent
-    assert probe.node.count_subscribers(probe.node.resolve_topic_name("image_raw/compressed")) == 0
+    assert probe.node.count_subscribers(probe.node.resolve_topic_name("boson/raw/compressed")) == 0
+
+
+def test_a_region_to_ignore_reaches_every_node(tmp_path, processes, probe, shots):
+    x1, y1, x2, y2 = shots[0].xyxy[0] + [-30, -20, 30, 20]
+    (tmp_path / "my.yaml").write_text(f"/**: {{ros__parameters: {{ignore: ['{x1},{y1} {x2},{y2}']}}}}")
+    processes.graph("--config", tmp_path / "my.yaml")
+    camera, received = probe.publisher(topics.IMAGE_RAW), probe.record(topics.TRACKS)
+    connect(probe)
+    for shot in probe.paced(shots[:10], 15):
+        camera(probe.header(), shot.pixels)
+    probe.wait(lambda: len(received) == 10, "the tracks")
+    assert_same_ships(topics.TRACKS.decode(received[-1][1]).boxes.xyxy, shots[9].xyxy[1:])
 
 
 def test_c2_no_large_frame_is_lost_from_a_reliable_driver_or_between_nodes(processes, probe):

@@ -14,9 +14,7 @@ from keelwatch.reference import parameter_table
 from keelwatch.setup_ros import needs_building
 from perception_core.model import Model
 from perception_ros import topics
-from processes import NODES
-
-ROOT = Path(__file__).parents[1]
+from processes import NODES, ROOT
 
 
 def parameter(call, node, name):
@@ -45,6 +43,12 @@ def test_a_bad_parameter_file_is_refused_by_name(tmp_path, processes, text, mess
     graph = processes.graph("--config", tmp_path / "bad.yaml")
     assert graph.wait(30) == 2
     assert message in graph.log
+
+
+def test_a_driver_on_the_camera_nodes_own_output_is_refused(processes):
+    camera = processes.node("camera", "-r", "image_raw:=image")
+    assert camera.wait(30) == 2
+    assert "give the graph a namespace" in camera.log
 
 
 def test_the_shipped_config_loads_and_arguments_win_over_it(processes, call):

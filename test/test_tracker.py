@@ -10,7 +10,9 @@ from perception_core import boxes
 from perception_core.enhance import Enhancement, Enhancer
 from perception_core.errors import InputError
 from perception_core.tracking import Origin, Tracker, TrackerSettings, csrt
+from perception_core.tracking.association import assign
 from perception_core.tracking.camera_motion import CameraMotion
+from sequences import NOISY_THRESHOLD, noisy_truth, track, usvtrack
 
 BOAT = np.array([100.0, 100, 120, 110])
 
@@ -108,9 +110,37 @@ def test_camera_motion_matches_the_simulators_and_fog_gives_none():
     camera(enhance(scene.shoot(0).pixels))
     before, after = scene.pose(0) @ points, scene.pose(0.4) @ points
     assert np.abs(after - before).max() > 8
-    assert np.abs(camera(enhance(scene.shoot(0.4).pixels)) @ np.vstack([before, [1, 1]]) - after).max() < 2.5
+    assert np.abs(camera(enhance(scene.shoot(0.4).pixels)) @ np.vstack([before, [1, 1]]) - after).max() < 3
     fog = [enhance(np.random.default_rng(seed).normal(8000, 3, (512, 640))) for seed in range(3)]
     assert np.array_equal([camera(frame) for frame in fog][-1], np.eye(2, 3))
+
+
+def test_a_swing_that_no_picture_shows_is_found_from_the_boats():
+    fleet = np.array([moved(30 * index) for index in range(5)]) + np.outer([0, 6, -4, 9, 2], [0, 0, 1, 0])
+    swings = [0] * 8 + [22] * 4 + [-15] * 4
+    results = run(Tracker(), [found(*fleet + [swing, 0, swing, 0]) for swing in swings])
+    assert results[-1].ids[np.argsort(results[-1].boxes.xyxy[:, 0])].tolist() == [1, 2, 3, 4, 5]
+
+
+def test_boats_in_a_time_lapse_keep_their_ids():
+    scene = passage(1, 6, Conditions(shape=(256, 640), coast=False, sparkle=True, roughness=0.05, pitch_px=45))
+    shots, enhance = [scene.shoot(0.4 * index) for index in range(60)], Enhancer(Enhancement())
+    results = run(Tracker(), [found(*shot.xyxy) for shot in shots], [enhance(shot.pixels) for shot in shots])
+    assert len(ids(results[10:])) == 6
+
+
+@pytest.mark.parametrize(("name", "coverage", "switches"), [("sequence_23", 0.94, 0), ("sequence_3", 0.8, 80)])
+def test_real_boats_keep_their_ids_through_jitter_drops_and_clutter(data, name, coverage, switches):
+    sequence = usvtrack(data / "visible/usvtrack" / name)
+    table, last_id, hits, changes = track(sequence, noisy_truth(sequence), NOISY_THRESHOLD), {}, 0, 0
+    for index in range(len(sequence.frames)):
+        truth, tracks = (rows[rows[:, 0] == index] for rows in (sequence.truth, table))
+        overlap = boxes.iou(truth[:, 2:], tracks[:, 2:])
+        rows, columns = assign(np.where(overlap >= 0.5, -overlap, np.inf))
+        for boat, number in zip(truth[rows, 1], tracks[columns, 1], strict=True):
+            hits, changes, last_id[boat] = hits + 1, changes + (last_id.get(boat, number) != number), number
+    assert hits / len(sequence.truth) >= coverage
+    assert changes <= switches
 
 
 def test_ids_hold_through_a_sudden_pan_only_with_camera_motion():

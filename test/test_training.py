@@ -1,27 +1,33 @@
+import itertools
+import json
+import signal
+import time
+
 import numpy as np
 import pytest
 
 from ir_ship_detection import ShipDetector
-from ir_ship_detection.architecture import PAPER, SLIM, Architecture
+from ir_ship_detection.architecture import PAPER, SLIM
 from ir_ship_detection.simulator import Conditions, passage
-from media import assert_same_ships
+from media import assert_same_ships, write_labelled
 from perception_core import boxes
 from perception_core.datasets import Labelled
 from perception_core.enhance import Enhancement, Enhancer
-from perception_core.model import WEIGHTS, Model
+from perception_core.inference import Runtime, RuntimeSettings
+from perception_core.model import Model
+from perception_training.labels import read_labels
+from processes import KEELWATCH, ROOT, keelwatch
 
 torch = pytest.importorskip("torch", reason="needs the train extra, which `make test` installs")
 
-from safetensors.torch import load_file  # noqa: E402
-
-from ir_ship_detection.training.loss import ShipLoss  # noqa: E402
 from ir_ship_detection.training.network import YoloV5Mobile  # noqa: E402
-from ir_ship_detection.training.recipe import build_model  # noqa: E402
-from ir_ship_detection.training.samples import CROP, ShipSamples  # noqa: E402
-from perception_core.inference import Runtime, RuntimeSettings  # noqa: E402
+from ir_ship_detection.training.own_data import hold_out  # noqa: E402
+from ir_ship_detection.training.recipe import Recipe, loss_for, network_for, trained_network  # noqa: E402
+from ir_ship_detection.training.samples import ShipSamples  # noqa: E402
+from ir_ship_detection.training.shipped import build_model  # noqa: E402
 from perception_training.augment import crop  # noqa: E402
 from perception_training.export import export  # noqa: E402
-from perception_training.loop import Schedule, train  # noqa: E402
+from perception_training.loop import Schedule, read_checkpoint, train  # noqa: E402
 
 
 @pytest.mark.parametrize(("architecture", "millions"), [(PAPER, 3.54), (SLIM, 0.62)])
@@ -33,41 +39,73 @@ def test_one_definition_has_both_sizes(architecture, millions):
 
 def test_the_shipped_weights_and_onnx_file_are_one_network(shots):
     model = Model.open("ships")
-    network = YoloV5Mobile(Architecture(**model.card.network)).eval()
-    network.load_state_dict(load_file(model.folder / WEIGHTS))
+    network = trained_network(model).eval()
     frame = Enhancer(model.card.enhancement)(shots[0].pixels)
     outputs = Runtime(model, RuntimeSettings(bf16=False))(frame)
     for ours, expected in zip(outputs, network(torch.from_numpy(frame)[None, None]), strict=True):
         assert np.abs(ours - expected.detach().numpy()).max() < 0.01
 
 
-@pytest.mark.parametrize("architecture", [SLIM, PAPER], ids=["slim", "paper"])
-def test_a_network_learns_a_scene_and_finds_it_after_export(tmp_path, architecture):
+@pytest.mark.parametrize(("size", "loss", "steps"), [("slim", "peaks", 150), ("paper", "yolov5", 300)])
+def test_a_new_network_learns_two_classes_and_finds_them_after_export(tmp_path, size, loss, steps):
     shot = passage(1, 2, Conditions(shape=(96, 192), pitch_px=0)).shoot()
-    sample = Labelled(Enhancer(Enhancement())(shot.pixels), shot.xyxy)
+    sample = Labelled(Enhancer(Enhancement())(shot.pixels), shot.xyxy, kinds=np.array([0, 1]))
+    card = Recipe(base="imagenet", size=size, loss=loss).card(("kayak", "ferry"), [])
     torch.manual_seed(0)
-    schedule = Schedule(steps=150, batch=2, learning_rate=4e-3, fast=False)
-    network = train(
-        YoloV5Mobile(architecture),
-        ShipLoss(architecture),
-        lambda _: iter([sample] * 300),
-        schedule,
-        tmp_path / "checkpoint.pt",
-    )
-    card = Model.open("ships").card.model_copy(update={"network": architecture.model_dump(mode="json")})
-    model = export(network, card, tmp_path / "model")
-    assert_same_ships(ShipDetector(model.folder, threshold=0.4)(shot.pixels).xyxy, shot.xyxy, min_iou=0.5)
+    network, schedule = network_for(card), Schedule(steps=steps, batch=2, learning_rate=4e-3, fast=False)
+    train(network, loss_for(card), lambda _: itertools.repeat(sample), schedule, tmp_path, {})
+    model = export(network, card, tmp_path)
+    found = ShipDetector(model.folder, threshold=0.3)(shot.pixels)
+    assert_same_ships(found.xyxy, shot.xyxy, min_iou=0.5)
+    assert found.classes[boxes.iou(shot.xyxy, found.xyxy).argmax(axis=1)].tolist() == ["kayak", "ferry"]
     assert b"site-packages" not in model.onnx()
 
 
-def test_the_recipe_resumes_and_leaves_a_model_that_loads(tmp_path, capsys):
-    schedule = Schedule(steps=2, batch=2, fast=False, save_every=1)
-    train(YoloV5Mobile(SLIM), ShipLoss(SLIM), ShipSamples(Enhancement(), None), schedule, tmp_path / "checkpoint.pt")
-    capsys.readouterr()
-    model = build_model(tmp_path, SLIM, schedule.model_copy(update={"steps": 3}), None, pretrained=False, scenes=3)
-    log = capsys.readouterr().out
-    assert ("step 2" in log, "step 3" in log) == (False, True)
-    assert ShipDetector(model.folder).card.scores["simulator (validation)"]["frames"] == 3
+def test_the_papers_recipe_trains(tmp_path):
+    recipe = Recipe.read(ROOT / "config/train-paper.yaml", steps=2, batch=2).model_copy(update={"fast": False})
+    card = recipe.card(("ship",), [])
+    train(network_for(card), loss_for(card), ShipSamples(card.enhancement, None, recipe.crop), recipe, tmp_path, {})
+    group = read_checkpoint(tmp_path)["optimiser"]["param_groups"][0]
+    assert (group["momentum"], group["weight_decay"], card.nms_iou, card.enhancement.gamma) == (0.937, 5e-4, 0.6, 4)
+
+
+def test_the_shipped_card_is_its_recipes_and_the_rebuild_runs(tmp_path, data, monkeypatch):
+    recipe, shipped = Recipe.read(ROOT / "config/train-ships.yaml"), Model.open("ships").card
+    assert recipe.card(("ship",), []).training == shipped.training
+    monkeypatch.setattr("ir_ship_detection.training.shipped._VALIDATION_SCENES", 3)
+    card = build_model(Recipe(steps=1, batch=2), data, tmp_path).card
+    assert (card.scores.keys(), card.data) == (shipped.scores.keys(), shipped.data)
+
+
+def test_fine_tuning_survives_a_kill_and_learns_a_new_class(tmp_path, processes, shots):
+    frames = [Labelled(shot.pixels, shot.xyxy, kinds=np.array([0, 1, 1])) for shot in shots[::6]]
+    labels, out = write_labelled(tmp_path / "frames", frames, ["kayak", "ship"]), tmp_path / "model"
+    (tmp_path / "quick.yaml").write_text("{crop: [128, 160], save_every: 10, steps: 130, learning_rate: 2e-3}")
+    command = ["train", labels, "--out", out, "--recipe", tmp_path / "quick.yaml"]
+    first = processes.start([KEELWATCH, *command])
+    while first.poll() is None and not (out / "checkpoint.pt").exists():
+        time.sleep(0.05)
+    assert first.stop(signal.SIGKILL) == -signal.SIGKILL
+    assert keelwatch("export", out, "--out", tmp_path / "early").returncode == 0
+    assert ShipDetector(tmp_path / "early").card.training["steps"] < 130
+
+    other = keelwatch(*command, "--classes", "ship,kayak")
+    assert (other.returncode, "other data or settings" in other.stderr) == (2, True)
+    second = keelwatch(*command)
+    assert (second.returncode, "step 10 " in second.stderr, "step 130 " in second.stderr) == (0, False, True)
+    assert keelwatch("eval", labels, "--model", out, "--iou", 0.3, "--out", tmp_path / "report").returncode == 0
+    figures = json.loads((tmp_path / "report/metrics.json").read_text())["classes"]
+    assert min(figures["kayak"]["ap"], figures["ship"]["ap"]) > 0.8
+
+
+def test_training_keeps_off_a_folder_that_is_in_use_and_off_the_test_split(tmp_path, shots):
+    for split, count in ("train", 10), ("test", 2):
+        write_labelled(tmp_path / "set" / split, [Labelled(shot.pixels, shot.xyxy) for shot in shots[:count]])
+    training, validation = hold_out(read_labels(tmp_path / "set"), None)
+    assert (len(training), [entry.image.name for entry in validation.entries]) == (8, ["8.png", "9.png"])
+    assert {entry.split for entry in training.entries + validation.entries} == {"train"}
+    result = keelwatch("train", tmp_path / "set", "--out", tmp_path / "set")
+    assert (result.returncode, "exists already" in result.stderr) == (2, True)
 
 
 def test_a_crop_moves_the_box_with_its_pixels():
@@ -91,9 +129,9 @@ def test_training_reads_only_train_splits(tmp_path, data):
         folder.mkdir(parents=True)
         for name in "train.json", "images":
             (folder / name).symlink_to(split.parent / name)
-    samples = ShipSamples(Enhancement(), tmp_path)(np.random.default_rng(0))
+    samples = ShipSamples(Enhancement(), tmp_path, (256, 320))(np.random.default_rng(0))
     batch = [next(samples) for _ in range(150)]
-    assert {(sample.pixels.shape, sample.pixels.dtype.name) for sample in batch} == {(CROP, "uint8")}
+    assert {(sample.pixels.shape, sample.pixels.dtype.name) for sample in batch} == {((256, 320), "uint8")}
     xyxy = np.vstack([sample.xyxy for sample in batch])
     assert boxes.well_formed(xyxy).all()
     assert boxes.sizes(xyxy)[:, 0].min() < 5 < 200 < boxes.sizes(xyxy)[:, 0].max()

@@ -11,6 +11,7 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>perception_core</exec_depend>
   <exec_depend>perception_ros</exec_depend>
+  <exec_depend>perception_training</exec_depend>
   <exec_depend>ros2launch</exec_depend>
 
   <export>

@@ -2,7 +2,7 @@
 <package format="3">
   <name>perception_training</name>
   <version>0.1.0</version>
-  <description>Augmentation, the training loop and export.</description>
+  <description>Labelled data, augmentation, the training loop, evaluation and export.</description>
   <maintainer email="maintainers@keelwatch.invalid">Keelwatch maintainers</maintainer>
   <license>Apache-2.0</license>
 

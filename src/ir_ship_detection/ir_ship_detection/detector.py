@@ -13,13 +13,14 @@ from perception_core.enhance import Enhancer
 from perception_core.errors import InputError
 from perception_core.inference import Runtime, RuntimeSettings
 from perception_core.model import CARD, ONNX, Model
+from perception_core.regions import Regions, RegionSettings
 from perception_core.settings import setting
 
 # Two boxes on one 3-pixel boat may hardly overlap, so all are grown before they are compared.
 _NMS_MARGIN_PX = 1.5
 
 
-class DetectorSettings(RuntimeSettings):
+class DetectorSettings(RuntimeSettings, RegionSettings):
     model: str = setting("ships", "A shipped model's name, or a model folder.")
     threshold: float | None = setting(
         None,
@@ -45,7 +46,8 @@ class ShipDetector:
         self.threshold = settings.threshold or card.threshold
         self._architecture = Architecture.parse(card.network, f"{opened.folder / CARD}: network")
         self._classes = np.array(card.classes, object)
-        self._enhance = Enhancer(card.enhancement)
+        self.regions = Regions(settings.ignore)
+        self._enhance = Enhancer(card.enhancement, self.regions)
         self._run = Runtime(opened, settings)
 
         strides, anchors_px = self._architecture.strides, self._architecture.anchors_px
@@ -87,6 +89,7 @@ class ShipDetector:
         unit = 0.5 + 0.5 * np.tanh(logits / 2)
         xyxy = boxes.clip(boxes.from_centres(*self._architecture.box(unit, cell_xy, strides, anchors)), enhanced.shape)
         found = Detections(xyxy, unit[:, 4], self._classes[kinds[:, 0].astype(int)])[boxes.sizes(xyxy).min(axis=1) >= 1]
+        found = self.regions.visible(found)
         found = found[np.argsort(-found.scores, kind="stable")[: 10 * MAX_BOXES]]
         return found[
             boxes.suppress(boxes.grow(found.xyxy, _NMS_MARGIN_PX), found.scores, self.card.nms_iou)[:MAX_BOXES]

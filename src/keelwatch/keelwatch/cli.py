@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from keelwatch import cli_dataset, cli_models
+from keelwatch.cli_options import Backend, Config, Fps, Input, ModelName, Out, Overwrite, Profile, Threshold, TopicName
 from keelwatch.graphs import ARGUMENTS, GRAPHS, PROFILES
 from perception_core.errors import InputError
 
@@ -14,16 +16,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-Input = Annotated[str, typer.Argument(metavar="INPUT", help="An image, a folder of images, a video or a bag.")]
-Out = Annotated[Path, typer.Option(dir_okay=False, help="The .jsonl file to write, with one line for every frame.")]
-ModelName = Annotated[str, typer.Option(help=ARGUMENTS["model"])]
-Threshold = Annotated[float | None, typer.Option(help="Least score of a detection, in place of the model's own.")]
-Backend = Annotated[Literal["openvino", "onnxruntime"], typer.Option(help="The library that runs the network.")]
-Profile = Annotated[Literal["default", "paper"], typer.Option(help=ARGUMENTS["profile"])]
-TopicName = Annotated[str | None, typer.Option(help="The image topic, for a bag that has several.")]
-Fps = Annotated[float, typer.Option(min=0.001, max=1000, help="The rate of a folder of images.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that exist already.")]
+app.add_typer(cli_models.app)
+app.add_typer(cli_dataset.app, name="dataset")
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -31,7 +25,7 @@ def run(
     context: typer.Context,
     graph: Literal["ships"],
     source: Annotated[str, typer.Option(help=ARGUMENTS["source"])] = "",
-    config: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help=ARGUMENTS["config"])] = None,
+    config: Config = None,
     model: ModelName = "",
     profile: Profile = "default",
     video: Annotated[str, typer.Option(help=ARGUMENTS["video"])] = "",
@@ -58,9 +52,10 @@ def run(
 def detect(
     source: Input,
     out: Out,
-    model: ModelName = "ships",
+    config: Config = None,
+    model: ModelName = "",
     threshold: Threshold = None,
-    backend: Backend = "openvino",
+    backend: Backend = None,
     topic: TopicName = None,
     fps: Fps = 30.0,
     overwrite: Overwrite = False,
@@ -71,10 +66,12 @@ def detect(
     """
     from ir_ship_detection import ShipDetector
     from keelwatch import offline
+    from keelwatch.config import detector_settings
     from perception_core.sources import open_recording
 
-    offline.check_outputs([out], [source], overwrite)
-    offline.detect(open_recording(source, fps, topic), ShipDetector(model, threshold=threshold, backend=backend), out)
+    offline.check_outputs([out], [source, config], overwrite)
+    settings = detector_settings(config, model=model, threshold=threshold, backend=backend)
+    offline.detect(open_recording(source, fps, topic), ShipDetector(**settings.model_dump()), out)
 
 
 @app.command()
@@ -90,9 +87,10 @@ def track(
             help="MOTChallenge boxes in the detector's place. All count, unless --threshold is given.",
         ),
     ] = None,
-    model: ModelName = "ships",
+    config: Config = None,
+    model: ModelName = "",
     threshold: Threshold = None,
-    backend: Backend = "openvino",
+    backend: Backend = None,
     profile: Profile = "default",
     topic: TopicName = None,
     fps: Fps = 30.0,
@@ -104,20 +102,23 @@ def track(
     """
     from ir_ship_detection import ShipDetector
     from keelwatch import offline
+    from keelwatch.config import detector_settings, tracker_settings
     from perception_core.enhance import Enhancer
     from perception_core.model import Model
     from perception_core.mot import GivenBoxes
     from perception_core.sources import open_recording
-    from perception_core.tracking import Tracker, TrackerSettings
+    from perception_core.tracking import Tracker
 
-    offline.check_outputs([out, video], [source, detections], overwrite)
-    recording, card = open_recording(source, fps, topic), Model.open(model).card
-    enhance, tracker = Enhancer(card.enhancement), Tracker(TrackerSettings(**PROFILES[profile]))
+    offline.check_outputs([out, video], [source, detections, config], overwrite)
+    settings = detector_settings(config, model=model, threshold=threshold, backend=backend)
+    recording, card = open_recording(source, fps, topic), Model.open(settings.model).card
+    tracker = Tracker(tracker_settings(config, **PROFILES[profile]))
+    enhance = Enhancer(card.enhancement, tracker.regions)
     if detections:
         given = GivenBoxes(detections, card.classes[0], threshold)
         given.check_length(offline.track(recording, enhance, lambda index, _: given[index], tracker, out, video))
     else:
-        detector = ShipDetector(model, threshold=threshold, backend=backend)
+        detector = ShipDetector(**settings.model_dump())
         offline.track(recording, enhance, lambda _, frame: detector.with_candidates(frame), tracker, out, video)
 
 

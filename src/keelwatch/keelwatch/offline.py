@@ -6,8 +6,6 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track as progress
 
 from ir_ship_detection import ShipDetector
 from keelwatch import jsonl
@@ -17,7 +15,7 @@ from perception_core.enhance import Enhancer
 from perception_core.errors import FrameError, InputError
 from perception_core.frames import Frame
 from perception_core.health import FLAT, is_flat
-from perception_core.program import stop_signal
+from perception_core.progress import progress
 from perception_core.sources import Recording
 from perception_core.tracking import Tracker
 
@@ -36,13 +34,16 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
 
 
 def detect(recording: Recording, detector: ShipDetector, out: Path) -> None:
-    enhance = Enhancer(detector.card.enhancement)
+    enhance = Enhancer(detector.card.enhancement, detector.regions)
 
     def describe(index: int, frame: Frame, enhanced: np.ndarray | None, fault: str) -> str:
         if enhanced is None:
             return jsonl.detections_line(index, frame, Detections(), fault)
         return jsonl.detections_line(
-            index, frame, detector.with_candidates(enhanced)[0], FLAT if is_flat(enhanced) else ""
+            index,
+            frame,
+            detector.with_candidates(enhanced)[0],
+            FLAT if is_flat(detector.regions.blank(enhanced)) else "",
         )
 
     _write_lines(recording, lambda pixels, _: enhance(pixels), describe, out)
@@ -64,7 +65,9 @@ def track(recording: Recording, enhance: Enhancer, find: Find, tracker: Tracker,
                 detections, candidates = find(index, enhanced)
                 tracks = tracker.step(frame.stamp_s, detections, enhanced, candidates)
             if writer:
-                writer.write(draw_tracks(blank if enhanced is None else enhanced, tracks), frame.stamp_s)
+                writer.write(
+                    draw_tracks(blank if enhanced is None else enhanced, tracks, tracker.regions), frame.stamp_s
+                )
             return jsonl.tracks_line(index, frame, tracks)
 
         frames = _write_lines(recording, enhance, describe, out)
@@ -82,15 +85,10 @@ def _write_lines(
     out: Path,
 ) -> int:
     """One line for every frame. Unreadable frames get theirs too, and make it an error once all are written."""
-    console, count, unreadable = Console(stderr=True), 0, []
+    count, unreadable = 0, []
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("w", encoding="utf-8") as lines:
-        for frame in progress(
-            recording.frames, out.name, recording.length, console=console, disable=not console.is_terminal
-        ):
-            if stop_signal():
-                print(f"stopped after {count} frames, which are in {out}", file=sys.stderr)
-                sys.exit(128 + stop_signal())
+        for frame in progress(recording.frames, f"frames for {out}", recording.length):
             try:
                 enhanced, fault = enhance(frame.require_pixels(), frame.stamp_s), ""
             except FrameError as error:

@@ -52,6 +52,10 @@ def grow(xyxy: np.ndarray, margin_px: float) -> np.ndarray:
     return xyxy + np.array([-margin_px, -margin_px, margin_px, margin_px])
 
 
+def whole_pixels(xyxy: np.ndarray) -> np.ndarray:
+    return np.hstack([np.floor(xyxy[:, :2]), np.ceil(xyxy[:, 2:])])
+
+
 def well_formed(xyxy: np.ndarray) -> np.ndarray:
     """Which boxes are finite and have a positive width and height."""
     return np.isfinite(xyxy).all(axis=1) & (xyxy[:, 2:] > xyxy[:, :2]).all(axis=1)

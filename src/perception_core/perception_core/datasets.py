@@ -1,15 +1,8 @@
-"""Labelled images in COCO's format."""
+"""An image with its truth."""
 
-import json
-from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
-
-from perception_core import boxes
-from perception_core.decoding import decode_image
-from perception_core.frames import to_grey
 
 
 @dataclass(frozen=True)
@@ -19,18 +12,14 @@ class Labelled:
     pixels: np.ndarray
     xyxy: np.ndarray
     ignore_xyxy: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
+    kinds: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # each object's class number; 0 if not given
 
+    def __post_init__(self) -> None:
+        if not len(self.kinds):
+            object.__setattr__(self, "kinds", np.zeros(len(self.xyxy), int))
 
-def read_coco(path: Path) -> list[Labelled]:
-    """Load a one-class set whose file names are relative to the JSON file. Crowds become regions to ignore."""
-    coco = json.loads(path.read_bytes())
-    xywh = defaultdict(list)
-    for label in coco["annotations"]:
-        xywh[label["image_id"], bool(label.get("iscrowd"))].append(label["bbox"])
-    return [
-        Labelled(
-            to_grey(decode_image((path.parent / image["file_name"]).read_bytes())),
-            *(boxes.from_xywh(np.array(xywh[image["id"], crowd], float).reshape(-1, 4)) for crowd in (False, True)),
+    def ignoring(self, rows: np.ndarray) -> "Labelled":
+        """The same, with the objects of the mask `rows` turned into regions to ignore."""
+        return Labelled(
+            self.pixels, self.xyxy[~rows], np.vstack([self.ignore_xyxy, self.xyxy[rows]]), self.kinds[~rows]
         )
-        for image in coco["images"]
-    ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from perception_core.errors import FrameError
 from perception_core.frames import to_grey
+from perception_core.regions import Regions
 from perception_core.settings import Settings, setting
 
 _SAMPLES = 4096
@@ -20,7 +21,7 @@ _STEPS_PER_SPAN = 65536 // (2 * _REACH_SPANS)
 class Enhancement(Settings):
     """How a model wants its frames. It lives in the model's card."""
 
-    stretch: bool = setting(True, "Stretch the contrast. Without it an integer frame keeps its type's full range.")
+    stretch: bool = setting(True, "Stretch 8-bit frames. Deeper ones always are, or they would be nearly black.")
     percentile: float = setting(1.0, "Share of the pixels left beyond the span at each end.", "%", ge=0, le=10)
     headroom: float = setting(0.15, "Share of the output kept for the pixels beyond each end.", gt=0, lt=0.5)
     min_span_counts: float = setting(24.0, "Least span of an integer frame. It caps the gain.", "counts", gt=0)
@@ -38,10 +39,10 @@ def noise_sigma(grey: np.ndarray) -> float:
 
 
 class Enhancer:
-    """Enhances the frames of one camera."""
+    """Enhances the frames of one camera. What lies in `regions` has no say in the levels."""
 
-    def __init__(self, settings: Enhancement) -> None:
-        self._settings = settings
+    def __init__(self, settings: Enhancement, regions: Regions | None = None) -> None:
+        self._settings, self._regions = settings, regions
         self._curve = _tone_curve(settings)
         self._table = np.zeros(65536, np.uint8)
         self._levels = np.zeros(2)
@@ -53,9 +54,8 @@ class Enhancer:
         grey = to_grey(pixels)
         if grey.dtype == np.float32:
             grey = _without_holes(grey)
-        elif not self._settings.stretch:
-            full = np.iinfo(grey.dtype).max
-            return self._look_up(grey, full / 2, full)
+        elif grey.dtype == np.uint8 and not self._settings.stretch:
+            return cv2.LUT(grey, _gamma(np.arange(256) / 255, self._settings))
         low, high = self._follow(grey, stamp_s)
         return self._look_up(grey, (low + high) / 2, high - low)
 
@@ -75,6 +75,8 @@ class Enhancer:
     def _follow(self, grey: np.ndarray, stamp_s: float | None) -> np.ndarray:
         step = max(1, math.isqrt(grey.size // _SAMPLES))
         sample = grey[::step, ::step].copy()
+        if self._regions and (watched := self._regions.watched(grey.shape)[::step, ::step] > 0).any():
+            sample = sample[watched]
         if stamp_s is None or self._stamp_s is None or sample.shape != self._sample.shape:
             self._levels = self._measure(grey, sample)
         elif not np.array_equal(sample, self._sample):  # A frozen picture stays frozen, so later stages can tell.
@@ -111,11 +113,12 @@ def _tone_curve(settings: Enhancement) -> np.ndarray:
     the end, because boats are the rare hot pixels that a plain stretch would clip.
     """
     spans = (np.arange(65536) - 32768) / _STEPS_PER_SPAN
-    level = 0.5 + spans.clip(-0.5, 0.5)
-    if settings.stretch:
-        room, slope = settings.headroom, 1 - 2 * settings.headroom
-        beyond = slope * (spans - spans.clip(-0.5, 0.5))
-        level = room + slope * level + room * beyond / (room + np.abs(beyond))
+    room, slope, inside = settings.headroom, 1 - 2 * settings.headroom, spans.clip(-0.5, 0.5)
+    beyond = slope * (spans - inside)
+    return _gamma(0.5 + slope * inside + room * beyond / (room + np.abs(beyond)), settings)
+
+
+def _gamma(level: np.ndarray, settings: Enhancement) -> np.ndarray:
     return np.rint(255 * level**settings.gamma).astype(np.uint8)
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from perception_core.errors import FrameError
+from perception_core.palettes import undo_palette
 
 MAX_PIXELS = 4096 * 4096
 
@@ -46,5 +46,5 @@ def to_grey(pixels: np.ndarray) -> np.ndarray:
     else:
         pixels = pixels.astype(np.float32, copy=False)
     if pixels.ndim == 3:
-        return pixels[..., 0] if pixels.shape[2] == 1 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+        return pixels[..., 0] if pixels.shape[2] == 1 else undo_palette(pixels)
     return pixels

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from perception_core.enhance import Enhancement
 from perception_core.errors import InputError
-from perception_core.settings import Settings
+from perception_core.settings import Settings, read_yaml
 
 CARD, ONNX, WEIGHTS = "card.yaml", "model.onnx", "weights.safetensors"
 CARD_VERSION = 1
@@ -53,10 +53,7 @@ class Model:
     @classmethod
     def open(cls, name_or_folder: str | Path) -> "Model":
         folder = _locate(name_or_folder)
-        try:
-            fields = yaml.safe_load(_read(folder / CARD))
-        except yaml.YAMLError as error:
-            raise InputError(f"{folder / CARD} is not valid YAML: {error}") from None
+        fields = read_yaml(folder / CARD)
         version = fields.get("version") if isinstance(fields, dict) else None
         if version != CARD_VERSION:
             raise InputError(f"{folder / CARD} has format version {version!r}, and this release reads {CARD_VERSION}")

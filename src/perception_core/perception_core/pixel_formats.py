@@ -13,10 +13,11 @@ import numpy as np
 from perception_core.decoding import decode_image
 from perception_core.errors import FrameError
 from perception_core.frames import check_size
+from perception_core.palettes import is_vivid
 
 _NAMED = re.compile(r"(mono|bgra?|rgba?|bayer_(?:rggb|bggr|gbrg|grbg))(8|16)")
 _GENERIC = re.compile(r"(8|16|32|64)([USF])C([134]?)")
-# Of a YUV image only the brightness is taken. This is its byte in each pair.
+# The byte of each pair that holds the brightness. The colour is converted only where it is a palette's.
 _LUMA_BYTE = {"yuv422": 1, "uyvy": 1, "yuv422_yuy2": 0, "yuyv": 0}
 _LUMA_PLANE = ("nv12", "nv21", "nv24")
 _CHANNELS = {"bgr": 3, "rgb": 3, "bgra": 4, "rgba": 4}
@@ -35,7 +36,11 @@ def from_image(message: Any) -> np.ndarray:
     """The pixels of an Image: grey, BGR or BGRA, at their own depth."""
     encoding = message.encoding
     if encoding in _LUMA_BYTE:
-        return np.ascontiguousarray(_view(message, "u1", 2)[..., _LUMA_BYTE[encoding]])
+        pairs, luma = _view(message, "u1", 2), _LUMA_BYTE[encoding]
+        to_bgr = cv2.COLOR_YUV2BGR_UYVY if luma else cv2.COLOR_YUV2BGR_YUY2
+        if message.width % 2 == 0 and is_vivid(cv2.cvtColor(pairs[::16], to_bgr)):
+            return cv2.cvtColor(pairs, to_bgr)
+        return np.ascontiguousarray(pairs[..., luma])
     if encoding in _LUMA_PLANE:
         return _view(message, "u1", 1)
     if named := _NAMED.fullmatch(encoding):

@@ -1,8 +1,10 @@
 """Settings, each declared once with its type, unit, range and help."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
+import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from perception_core.errors import InputError
@@ -25,11 +27,25 @@ class Settings(BaseModel):
         except ValidationError as error:
             faults = (
                 ": ".join(
-                    [*map(str, fault["loc"]), "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"]]
+                    [
+                        *map(str, fault["loc"]),
+                        "no such setting"
+                        if fault["type"] == "extra_forbidden"
+                        else fault["msg"].removeprefix("Value error, "),
+                    ]
                 )
                 for fault in error.errors()
             )
             raise InputError(f"{origin}: {'; '.join(faults)}") from None
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        return yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
 
 
 def setting(default: Any, text: str, unit: str = "", **limits: Any) -> Any:

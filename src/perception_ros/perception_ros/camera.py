@@ -1,6 +1,7 @@
 """The camera node: frames from a driver or a source, enhanced as the model's card says."""
 
 from collections import deque
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,9 +10,10 @@ from std_msgs.msg import Header
 
 from perception_core.addresses import redact
 from perception_core.enhance import Enhancer
-from perception_core.errors import FrameError
+from perception_core.errors import FrameError, InputError
 from perception_core.frames import Frame
 from perception_core.model import Model
+from perception_core.regions import Regions, RegionSettings
 from perception_core.settings import setting
 from perception_core.sources import is_live
 from perception_ros import topics
@@ -20,7 +22,7 @@ from perception_ros.node import PortNode
 from perception_ros.parameters import NodeSettings
 
 
-class CameraSettings(NodeSettings):
+class CameraSettings(NodeSettings, RegionSettings):
     model: str = setting("ships", "The model whose card gives the enhancement. It must be the detector's.")
     source: str = setting("", "A video, image folder, bag, RTSP address or V4L2 device. Empty takes a driver's topic.")
     fps: float = setting(30.0, "The rate of an image folder.", "Hz", gt=0, le=1000)
@@ -43,8 +45,14 @@ class CameraNode(PortNode[CameraSettings]):
         self._recent: deque[tuple[str, float]] = deque(maxlen=16)
         self._doubled = False
         raw = self.input(topics.IMAGE_RAW, partial(self._from_driver, "raw"), on_unreadable=self._faults.publish)
+        if raw.name == self.resolve_topic_name(topics.IMAGE.name):
+            raise InputError(f"{raw.name} is both the camera node's input and its output: give the graph a namespace")
+        # As with image_transport, the compressed topic follows a remapped raw one, unless it is remapped itself.
+        compressed = topics.IMAGE_COMPRESSED
+        if self.resolve_topic_name(compressed.name) == self.resolve_topic_name(compressed.name, only_expand=True):
+            compressed = replace(compressed, name=f"{raw.name}/compressed")
         self.input(
-            topics.IMAGE_COMPRESSED,
+            compressed,
             partial(self._from_driver, "compressed"),
             wanted=lambda: not self._doubled or raw.silent_s > 1,
             on_unreadable=self._faults.publish,
@@ -52,7 +60,7 @@ class CameraNode(PortNode[CameraSettings]):
 
     def build(self) -> None:
         settings = self.settings
-        self._enhance = Enhancer(Model.open(settings.model).card.enhancement)
+        self._enhance = Enhancer(Model.open(settings.model).card.enhancement, Regions(settings.ignore))
         if settings.source:
             self._playing = False
             self._feed = Feed(

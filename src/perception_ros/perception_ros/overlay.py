@@ -6,6 +6,7 @@ import numpy as np
 from std_msgs.msg import Header
 
 from perception_core.drawing import draw_tracks
+from perception_core.regions import Regions, RegionSettings
 from perception_core.settings import setting
 from perception_core.tracking.tracks import Tracks
 from perception_core.video_writer import VideoWriter
@@ -15,7 +16,7 @@ from perception_ros.pairing import Pairing
 from perception_ros.parameters import NodeSettings
 
 
-class OverlaySettings(NodeSettings):
+class OverlaySettings(NodeSettings, RegionSettings):
     video: str = setting("", "A new .mp4, .mkv or .mov file that also takes the overlay.")
 
 
@@ -29,6 +30,7 @@ class OverlayNode(PortNode[OverlaySettings]):
         Pairing(self, topics.TRACK_STATES, [topics.IMAGE], self._draw)
 
     def build(self) -> None:
+        self._regions = Regions(self.settings.ignore)
         if self.settings.video:
             self._writer = VideoWriter(Path(self.settings.video).expanduser())
 
@@ -46,7 +48,7 @@ class OverlayNode(PortNode[OverlaySettings]):
             return
         if image is not None and image.shape != self._blank.shape:
             self._blank = np.zeros_like(image)
-        picture = draw_tracks(self._blank if image is None else image, tracks)
+        picture = draw_tracks(self._blank if image is None else image, tracks, self._regions)
         self._overlay.publish(header, picture)
         if self._writer:
             self._writer.write(picture, topics.seconds(header))

@@ -1,5 +1,7 @@
 """Random crops and camera faults for grey training images."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -35,7 +37,8 @@ def crop(rng: np.random.Generator, image: Labelled, shape: tuple[int, int], zoom
         pixels, seen[:, [0, 2]] = pixels[:, ::-1], shape[1] - seen[:, [2, 0]]
     clear = (boxes.areas(seen) > 0.45 * boxes.areas(whole)) & (boxes.sizes(seen).min(axis=1) >= 2)
     clear[len(image.xyxy) :] = False
-    return Labelled(np.ascontiguousarray(pixels), seen[clear], seen[~clear & (boxes.areas(seen) > 0)])
+    cut = seen[~clear & (boxes.areas(seen) > 0)]
+    return Labelled(np.ascontiguousarray(pixels), seen[clear], cut, image.kinds[clear[: len(image.xyxy)]])
 
 
 def obstruct(rng: np.random.Generator, image: Labelled) -> Labelled:
@@ -57,7 +60,7 @@ def obstruct(rng: np.random.Generator, image: Labelled) -> Labelled:
         cover[:] = cv2.GaussianBlur(cover, (0, 0), rng.uniform(0.7, 5))
     pixels = image.pixels + cover / np.float32(255) * (np.float32(rng.uniform(0, 255)) - image.pixels)
     hidden = np.array([cover[y1 : y2 + 1, x1 : x2 + 1].mean() > 50 for x1, y1, x2, y2 in image.xyxy.astype(int)], bool)
-    return Labelled(pixels.astype(np.uint8), image.xyxy[~hidden], np.vstack([image.ignore_xyxy, image.xyxy[hidden]]))
+    return replace(image, pixels=pixels.astype(np.uint8)).ignoring(hidden)
 
 
 def degrade(rng: np.random.Generator, pixels: np.ndarray, noise_levels: float) -> np.ndarray:

@@ -1,26 +1,27 @@
-"""Rebuilds the shipped model: `python -m ir_ship_detection.training --data DATA --out runs/ships`."""
+"""Rebuilds a shipped model. `make model` calls this."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import rich
 import typer
 
-from ir_ship_detection.architecture import SIZES
-from ir_ship_detection.training.recipe import build_model
-from perception_training.loop import Schedule
+from ir_ship_detection.training.recipe import Recipe
+from ir_ship_detection.training.shipped import build_model
+from perception_core.program import program
 
 
 def main(
+    recipe: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
     data: Annotated[Path, typer.Option(exists=True, file_okay=False, help="The folder with thermal/ and visible/.")],
-    out: Annotated[Path, typer.Option(help="Takes the checkpoint and the model folder. The same one resumes.")],
-    size: Literal["slim", "paper"] = "slim",
-    steps: Annotated[int, typer.Option(min=1)] = 30000,
+    out: Annotated[Path, typer.Option(help="Takes the checkpoint and the model. The same one resumes.")],
+    steps: Annotated[int | None, typer.Option(min=1, help="In place of the recipe's.")] = None,
 ) -> None:
-    """Train a ship detector from ImageNet weights."""
-    model = build_model(out, SIZES[size], Schedule(steps=steps), data)
+    """Train a ship detector on the simulator and the public data."""
+    model = build_model(Recipe.read(recipe, steps=steps), data, out)
     rich.print(model.folder, model.card.scores)
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    with program("training"):
+        typer.run(main)

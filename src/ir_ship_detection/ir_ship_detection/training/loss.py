@@ -15,10 +15,10 @@ _BOX_WEIGHT = 2.0
 
 
 class ShipLoss:
-    """For one class. Every ship weighs the same, however small: IoU alone would give a 3-pixel boat no anchor."""
+    """Every ship weighs the same, however small: IoU alone would give a 3-pixel boat no anchor."""
 
-    def __init__(self, architecture: Architecture) -> None:
-        self._architecture = architecture
+    def __init__(self, architecture: Architecture, classes: int = 1) -> None:
+        self._architecture, self._classes = architecture, classes
         self._anchors = [
             (head, index, anchor)
             for head, anchors in enumerate(architecture.anchors_px)
@@ -27,26 +27,36 @@ class ShipLoss:
         self._log_anchors = np.log([anchor for _, _, anchor in self._anchors])
 
     def __call__(self, outputs: list[Tensor], batch: list[Labelled]) -> Tensor:
-        xyxy = np.vstack([sample.xyxy for sample in batch])
-        images = np.repeat(np.arange(len(batch)), [len(sample.xyxy) for sample in batch])
+        xyxy, images, kinds = flatten(batch)
         misfit = np.abs(np.log(boxes.sizes(xyxy))[:, None] - self._log_anchors).max(axis=2)
         taught = misfit <= misfit.min(axis=1, keepdims=True) + _ANCHOR_SLACK
 
         total = outputs[0].new_zeros(())
         for (head, index, anchor), mine in zip(self._anchors, taught.T, strict=True):
-            output, stride = outputs[head][:, 5 * index : 5 * index + 5], self._architecture.strides[head]
-            peaks, cells, owners, weights = _targets(output[:, 4].shape, stride, images[mine], xyxy[mine])
-            total = total + _focal(
-                output[:, 4], output.new_tensor(peaks), output.new_tensor(_judged(peaks, stride, batch))
+            output, stride = (
+                outputs[head].unflatten(1, (-1, 4 + self._classes))[:, index],
+                self._architecture.strides[head],
             )
-
+            peaks, cells, owners, weights = _targets(output[:, 4].shape, stride, images[mine], xyxy[mine])
             image, row, column = cells
+            kind_at = np.zeros(peaks.shape, int)
+            kind_at[cells] = kinds[mine][owners]
+            wanted = peaks[:, None] * (kind_at[:, None] == np.arange(self._classes)[:, None, None])
+            counted = judged(batch, stride, peaks.shape[1:])[:, None]
+            total = total + _focal(output[:, 4:], output.new_tensor(wanted), output.new_tensor(counted))
+
             unit = output[image, :4, row, column].sigmoid()
             cell_xy = output.new_tensor(np.column_stack([column, row]))
             centre, size = self._architecture.box(unit, cell_xy, stride, output.new_tensor(anchor))
-            errors = _box_error(centre, size, output.new_tensor(xyxy[mine][owners]))
-            total = total + _BOX_WEIGHT * (errors * output.new_tensor(weights)).sum()
+            iou, distance = overlap(centre, size, output.new_tensor(xyxy[mine][owners]))
+            total = total + _BOX_WEIGHT * ((1 - iou + distance) * output.new_tensor(weights)).sum()
         return total / max(int(taught.sum()), len(batch))
+
+
+def flatten(batch: list[Labelled]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """All boxes of a batch, with the image and the class of each."""
+    images = np.repeat(np.arange(len(batch)), [len(sample.xyxy) for sample in batch])
+    return np.vstack([sample.xyxy for sample in batch]), images, np.concatenate([sample.kinds for sample in batch])
 
 
 def _targets(
@@ -66,26 +76,26 @@ def _targets(
     return peaks, cells, owners, peaks[cells] / np.bincount(owners, peaks[cells])[owners]
 
 
-def _judged(peaks: np.ndarray, stride: int, batch: list[Labelled]) -> np.ndarray:
+def judged(batch: list[Labelled], stride: int, grid: tuple[int, ...]) -> np.ndarray:
     """0 for the cells in a region to ignore, otherwise 1."""
-    judged = np.ones_like(peaks)
+    counted = np.ones((len(batch), *grid), np.float32)
     for image, sample in enumerate(batch):
         for x1, y1, x2, y2 in (sample.ignore_xyxy // stride).astype(int):
-            judged[image, y1 : y2 + 1, x1 : x2 + 1] = 0
-    return judged
+            counted[image, y1 : y2 + 1, x1 : x2 + 1] = 0
+    return counted
 
 
-def _focal(logits: Tensor, peaks: Tensor, judged: Tensor) -> Tensor:
+def _focal(logits: Tensor, peaks: Tensor, counted: Tensor) -> Tensor:
     score = logits.sigmoid()
     missed = -logsigmoid(logits) * (1 - score) ** 2
-    false = -logsigmoid(-logits) * score**2 * (1 - peaks) ** 3 * judged
+    false = -logsigmoid(-logits) * score**2 * (1 - peaks) ** 3 * counted
     return torch.where(peaks == 1, missed, false).sum()
 
 
-def _box_error(centre: Tensor, size: Tensor, truth: Tensor) -> Tensor:
-    """Distance-IoU, which still has a slope when the boxes don't touch."""
+def overlap(centre: Tensor, size: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
+    """IoU, and the centres' squared distance in diagonals of both boxes, which has a slope when they don't touch."""
     low, high = centre - size / 2, centre + size / 2
     shared = (torch.minimum(high, truth[:, 2:]) - torch.maximum(low, truth[:, :2])).clamp(min=0).prod(1)
     union = size.prod(1) + (truth[:, 2:] - truth[:, :2]).prod(1) - shared
     hull = torch.maximum(high, truth[:, 2:]) - torch.minimum(low, truth[:, :2])
-    return 1 - shared / union + (centre - (truth[:, :2] + truth[:, 2:]) / 2).square().sum(1) / hull.square().sum(1)
+    return shared / union, (centre - (truth[:, :2] + truth[:, 2:]) / 2).square().sum(1) / hull.square().sum(1)

@@ -84,12 +84,20 @@ class YoloV5Mobile(nn.Module):
             self.bottom_up.append(_CspMerge(2 * below, width) if csp else _SumMerge(width, width))
         self.csp = csp
 
-        self.heads = nn.ModuleList()
+        self.heads, self._anchors_px = nn.ModuleList(), architecture.anchors_px
         for width, anchors in zip(widths, architecture.anchors_px, strict=True):
             head = nn.Conv2d(width, len(anchors) * (4 + classes), 1)
             # Scores start near zero, or the empty sea swamps the first steps.
             head.bias = nn.Parameter(torch.tensor([0.0] * 4 + [-6.0] * classes).repeat(len(anchors)))
             self.heads.append(head)
+
+    def set_classes(self, sources: list[int]) -> None:
+        """Give the heads one class for each item, which starts as a copy of the present class of that number."""
+        head: Any
+        for head, anchors in zip(self.heads, self._anchors_px, strict=True):
+            rows = torch.arange(head.out_channels).view(len(anchors), -1)[:, [0, 1, 2, 3, *(4 + n for n in sources)]]
+            head.weight, head.bias = (nn.Parameter(part.data[rows.flatten()]) for part in (head.weight, head.bias))
+            head.out_channels = rows.numel()
 
     def forward(self, frames: Tensor) -> list[Tensor]:
         x = self.stem((frames.float() - 128) * (1 / 64))

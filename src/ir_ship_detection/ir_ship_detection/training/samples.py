@@ -1,6 +1,7 @@
 """The training mix: simulated scenes, real surf with simulated boats on it, and grey visible ships."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -11,11 +12,11 @@ from ir_ship_detection.simulator.boats import random_boat
 from ir_ship_detection.simulator.scene import apart
 from ir_ship_detection.simulator.texture import log_uniform
 from perception_core import boxes
-from perception_core.datasets import Labelled, read_coco
+from perception_core.datasets import Labelled
 from perception_core.enhance import Enhancement, Enhancer
 from perception_training.augment import crop, degrade, obstruct
+from perception_training.labels import read_labels
 
-CROP = (256, 320)
 # Seeds below this are never trained on: validation, tests and the demo use them.
 FIRST_TRAINING_SEED = 1_000_000
 # For each real set, its share of the samples and its range of zooms. The simulator makes the rest.
@@ -34,9 +35,9 @@ _USES_PER_SCENE = 7
 class ShipSamples:
     """Reads only the `train` splits under `data`. Without `data`, the simulator makes everything."""
 
-    def __init__(self, enhancement: Enhancement, data: Path | None) -> None:
-        self._enhance = Enhancer(enhancement)
-        self._real = {name: read_coco(data / name / "train.json") for name in REAL_SETS} if data else {}
+    def __init__(self, enhancement: Enhancement, data: Path | None, shape: tuple[int, int]) -> None:
+        self._enhance, self._plain, self._shape = Enhancer(enhancement), Enhancer(Enhancement()), shape
+        self._real = {name: list(read_labels(data / name / "train.json")) for name in REAL_SETS} if data else {}
 
     def __call__(self, rng: np.random.Generator) -> Iterator[Labelled]:
         names, shares = list(self._real), [REAL_SETS[name][0] for name in self._real]
@@ -45,7 +46,7 @@ class ShipSamples:
             choice = rng.choice(len(names) + 1, p=[*shares, 1 - sum(shares)])
             if choice == len(names):
                 zoom = log_uniform(rng, 0.8, 1.35) if rng.random() < 0.87 else log_uniform(rng, 1.35, 3)
-                sample, noise_levels = crop(rng, next(scenes), CROP, zoom), 2.5
+                sample, noise_levels = crop(rng, next(scenes), self._shape, zoom), 2.5
             else:
                 sample, noise_levels = self._real_sample(rng, names[choice]), 6.0
             sample = obstruct(rng, sample)
@@ -54,10 +55,11 @@ class ShipSamples:
     def _simulated(self, rng: np.random.Generator) -> Iterator[Labelled]:
         """A scene costs more to make than to train on, so a pool of recent ones gives each several crops."""
         pool: list[Labelled] = []
+        rows, columns = self._shape
         while True:
-            shot = random_scene(int(rng.integers(FIRST_TRAINING_SEED, 2**62)), (352, 448)).shoot()
-            pixels = self._enhance(shot.pixels)
-            pool = [*pool[1 - _POOL :], fair_truth(255 - pixels if rng.random() < _BLACK_HOT else pixels, shot.xyxy)]
+            shot = random_scene(int(rng.integers(FIRST_TRAINING_SEED, 2**62)), (rows + 96, columns + 128)).shoot()
+            pixels = self._enhance(~shot.pixels if rng.random() < _BLACK_HOT else shot.pixels)
+            pool = [*pool[1 - _POOL :], replace(fair_truth(self._plain(shot.pixels), shot.xyxy), pixels=pixels)]
             for index in rng.integers(len(pool), size=_USES_PER_SCENE):
                 yield pool[index]
 
@@ -65,10 +67,11 @@ class ShipSamples:
         image = self._real[name][rng.integers(len(self._real[name]))]
         if name == "thermal/surf":
             image = _launch_boats(rng, image.pixels)
-        pixels = self._enhance(image.pixels)
-        if rng.random() < (0.2 if name == "thermal/surf" else 0.5):  # a dark hull on bright water turns into a warm one
-            pixels = 255 - pixels
-        sample = crop(rng, Labelled(pixels, image.xyxy, image.ignore_xyxy), CROP, log_uniform(rng, *REAL_SETS[name][1]))
+        inverted = rng.random() < (0.2 if name == "thermal/surf" else 0.5)  # A dark hull turns into a warm one.
+        pixels = self._enhance(~image.pixels if inverted else image.pixels)
+        sample = crop(
+            rng, Labelled(pixels, image.xyxy, image.ignore_xyxy), self._shape, log_uniform(rng, *REAL_SETS[name][1])
+        )
         return Labelled(cv2.GaussianBlur(sample.pixels, (0, 0), rng.uniform(0.3, 1.1)), sample.xyxy, sample.ignore_xyxy)
 
 
@@ -81,7 +84,7 @@ def fair_truth(enhanced: np.ndarray, xyxy: np.ndarray) -> Labelled:
         strip = cv2.blur(enhanced[y1 : y2 + 1, left : 2 * x2 - x1 + 5], grain)
         trace = strip[:, x1 - left : x2 - left + 1] - np.median(strip, axis=1, keepdims=True)
         visible[index] = np.abs(trace).max() >= _VISIBLE_LEVELS
-    return Labelled(enhanced, xyxy[visible], xyxy[~visible])
+    return Labelled(enhanced, xyxy).ignoring(~visible)
 
 
 def _launch_boats(rng: np.random.Generator, surf: np.ndarray) -> Labelled:

@@ -1,40 +1,55 @@
-"""Chooses a model's thresholds on simulated validation scenes, and measures it for its card."""
+"""Chooses a model's thresholds on validation frames, and measures it for its card."""
 
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ir_ship_detection.detector import ShipDetector
 from ir_ship_detection.simulator import random_scene
 from ir_ship_detection.training.samples import fair_truth
-from perception_core.datasets import read_coco
-from perception_core.enhance import Enhancer
+from perception_core.datasets import Labelled
+from perception_core.enhance import Enhancement, Enhancer
 from perception_core.metrics import Outcome, evaluate
 from perception_core.model import Model
+from perception_core.progress import progress
 
 FOUND_IOU = 0.1
 _FIRST_VALIDATION_SEED = 500_000
-# Each threshold is the lowest that keeps the validation scenes to this many false boxes a frame.
-_FALSE_PER_FRAME = {"threshold": 0.2, "weak_threshold": 1.0}
-_TEST_SETS = ("thermal/mardct", "thermal/ships", "thermal/surf")
+# Each threshold is the lowest that keeps validation to so many false boxes a frame, but never below a floor:
+# a few easy frames have no false box at any threshold.
+_BUDGETS_AND_FLOORS = {"threshold": (0.2, 0.35), "weak_threshold": (1.0, 0.2)}
 
 
-def calibrate(model: Model, data: Path | None, scenes: int) -> Model:
-    """Rewrite the card with thresholds and scores. The test splits are measured only once those are fixed."""
+def validation_scenes(count: int) -> Iterator[Labelled]:
+    """Simulated frames that are never trained on. Their truth is the same for every model."""
+    enhance = Enhancer(Enhancement())
+    for index in range(count):
+        shot = random_scene(_FIRST_VALIDATION_SEED + index).shoot()
+        truth = fair_truth(enhance(shot.pixels), shot.xyxy)
+        yield Labelled(shot.pixels, truth.xyxy, truth.ignore_xyxy)
+
+
+def calibrate_on(model: Model, validation: Iterable[Labelled], name: str = "validation") -> Model:
+    """Rewrite the card with the thresholds, and with the score that they give."""
+    outcome = _outcome(model, validation, name)
+    thresholds = {
+        key: max(floor, outcome.least_threshold(budget)) for key, (budget, floor) in _BUDGETS_AND_FLOORS.items()
+    }
+    scores = {"found_at_iou": FOUND_IOU, name: _summary(outcome, thresholds["threshold"])}
+    return _rewrite(model, **thresholds, scores=scores)
+
+
+def add_score(model: Model, images: Iterable[Labelled], name: str) -> Model:
+    summary = _summary(_outcome(model, images, name), model.card.threshold)
+    return _rewrite(model, scores=model.card.scores | {name: summary})
+
+
+def _outcome(model: Model, images: Iterable[Labelled], name: str) -> Outcome:
     detector = ShipDetector(model.folder, threshold=0.05)
-    shots = (random_scene(_FIRST_VALIDATION_SEED + index).shoot() for index in range(scenes))
-    enhance = Enhancer(model.card.enhancement)
-    validation = evaluate(
-        ((detector(shot.pixels), fair_truth(enhance(shot.pixels), shot.xyxy)) for shot in shots), FOUND_IOU
-    )
-    thresholds = {name: validation.least_threshold(budget) for name, budget in _FALSE_PER_FRAME.items()}
+    return evaluate(((detector(image.pixels), image) for image in progress(images, name)), [FOUND_IOU])[0]
 
-    outcomes = {"simulator (validation)": validation}
-    for name in _TEST_SETS if data else ():
-        assert data
-        images = read_coco(data / name / "test.json")
-        outcomes[f"{name} (test)"] = evaluate(((detector(image.pixels), image) for image in images), FOUND_IOU)
-    scores = {"found_at_iou": FOUND_IOU} | {name: _summary(o, thresholds["threshold"]) for name, o in outcomes.items()}
-    model = Model(model.folder, model.card.model_copy(update={**thresholds, "scores": scores}))
+
+def _rewrite(model: Model, **changes: Any) -> Model:
+    model = Model(model.folder, model.card.model_copy(update=changes))
     model.save_card()
     return model
 
@@ -42,7 +57,7 @@ def calibrate(model: Model, data: Path | None, scenes: int) -> Model:
 def _summary(outcome: Outcome, threshold: float) -> dict[str, Any]:
     return {
         "frames": outcome.frames,
-        "boats": outcome.objects,
-        "found": round(outcome.recall(threshold), 3) if outcome.objects else None,
+        "boats": len(outcome.objects),
+        "found": round(outcome.recall(threshold), 3) if len(outcome.objects) else None,
         "false_per_frame": round(outcome.false_per_frame(threshold), 3),
     }

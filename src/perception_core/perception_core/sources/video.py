@@ -11,6 +11,7 @@ import numpy as np
 from perception_core.addresses import redact, with_password
 from perception_core.errors import InputError
 from perception_core.frames import Frame
+from perception_core.palettes import is_vivid
 
 _OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 5.0, 1.5
 
@@ -109,5 +110,9 @@ def _decode(packet: Any) -> list[Any]:
 def _frame(picture: Any, stamp_s: float, name: str) -> Frame:
     if picture is None or picture.is_corrupt:
         return Frame(None, stamp_s, name, "the video is damaged here")
-    deep = picture.format.components[0].bits > 8
-    return Frame(np.ascontiguousarray(picture.to_ndarray(format="gray16le" if deep else "gray")), stamp_s, name)
+    form = "gray16le" if picture.format.components[0].bits > 8 else "gray"
+    if len(picture.format.components) > 1 and is_vivid(
+        picture.to_ndarray(width=24, height=24, format="bgr24", interpolation="POINT")
+    ):
+        form = "bgr24"
+    return Frame(np.ascontiguousarray(picture.to_ndarray(format=form)), stamp_s, name)

@@ -14,6 +14,8 @@ _GATE_DEVIATIONS = 4.0
 _MAX_SPREAD_PX = 8.0
 _GATE_IOU = 0.2
 _GATE_SIZE_RATIO = 3.0
+_MAX_SHIFT_PX, _MIN_VOTES = 80, 1.5
+_VOTERS, _MAX_SHIFTS = 12, 64  # They bound the cost.
 
 
 def nearness(predicted: np.ndarray, spread_px: np.ndarray, detected: np.ndarray) -> np.ndarray:
@@ -24,9 +26,7 @@ def nearness(predicted: np.ndarray, spread_px: np.ndarray, detected: np.ndarray)
     distance2 = ((expected[:, 0, None] - seen[:, 0]) ** 2 + (expected[:, 1, None] - seen[:, 1]) ** 2) / spread_px[
         :, None
     ] ** 2
-    # A pixel or two says nothing about the size of a tiny box.
-    log_expected, log_seen = (np.log(boxes.sizes(xyxy) + 4).mean(axis=1) for xyxy in (predicted, detected))
-    unlike = np.abs(log_expected[:, None] - log_seen)
+    unlike = _unlikeness(predicted, detected)
     overlap = boxes.iou(predicted, detected)
     possible = ((distance2 < _GATE_DEVIATIONS**2) & (unlike < np.log(_GATE_SIZE_RATIO))) | (overlap > _GATE_IOU)
     # The logarithm of the spread stops a long-lost track from taking the detection of a sure one.
@@ -34,6 +34,30 @@ def nearness(predicted: np.ndarray, spread_px: np.ndarray, detected: np.ndarray)
         np.minimum(distance2, _GATE_DEVIATIONS**2) / 2 + 2 * np.log(spread_px)[:, None] + 4 * unlike + 2 * (1 - overlap)
     )
     return np.where(possible, cost, np.inf)
+
+
+def common_shift(predicted: np.ndarray, spread_px: np.ndarray, detected: np.ndarray) -> np.ndarray:
+    """A swing of the camera that the picture didn't show: the shift that brings several more tracks onto detections."""
+    offsets = boxes.centres(detected) - boxes.centres(predicted[:_VOTERS])[:, None]
+    alike = _unlikeness(predicted[:_VOTERS], detected) < np.log(1.5)
+    reach2 = (2 * np.minimum(spread_px[:_VOTERS], _MAX_SPREAD_PX)[:, None]) ** 2
+
+    def votes(shifts: np.ndarray) -> np.ndarray:
+        distance2 = ((offsets - shifts[:, None, None]) ** 2).sum(axis=3)
+        return (np.exp(-0.5 * distance2 / reach2) * alike).max(axis=2, initial=0).sum(axis=1)
+
+    needed = votes(np.zeros((1, 2)))[0] + _MIN_VOTES
+    if needed < min(len(offsets), len(detected)):
+        shifts = offsets[alike & (np.abs(offsets).max(axis=2) < _MAX_SHIFT_PX)][:_MAX_SHIFTS]
+        if len(shifts) and (support := votes(shifts)).max() > needed:
+            return shifts[support.argmax()]
+    return np.zeros(2)
+
+
+def _unlikeness(predicted: np.ndarray, detected: np.ndarray) -> np.ndarray:
+    # A pixel or two says nothing about the size of a tiny box.
+    log_expected, log_seen = (np.log(boxes.sizes(xyxy) + 4).mean(axis=1) for xyxy in (predicted, detected))
+    return np.abs(log_expected[:, None] - log_seen)
 
 
 def assign(cost: np.ndarray, unmatched_cost: float = 25.0) -> tuple[np.ndarray, np.ndarray]:

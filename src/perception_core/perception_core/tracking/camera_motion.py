@@ -1,14 +1,24 @@
 """How the whole picture moved between two frames, from sparse optical flow."""
 
+from functools import partial
+from typing import Any
+
 import cv2
 import numpy as np
 
+from perception_core.regions import Regions
+
 _WORKING_SIDE_PX = 200
 _MIN_POINTS = 8
+_WINDOW_PX = 13
 
 
 class CameraMotion:
-    def __init__(self) -> None:
+    """What lies in `regions` moves with the camera, and so gets no vote."""
+
+    def __init__(self, regions: Regions | None = None) -> None:
+        self._regions = regions
+        self._mask: np.ndarray | None = None
         self._previous: np.ndarray = np.empty(0, np.uint8)
 
     def __call__(self, frame: np.ndarray) -> np.ndarray:
@@ -20,29 +30,30 @@ class CameraMotion:
             return np.eye(2, 3)
         small = cv2.resize(frame[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA)
         previous, self._previous = self._previous, small
-        motion = _similarity(previous, small) if previous.shape == small.shape else None
+        if self._regions and previous.shape != small.shape:
+            watched = self._regions.watched(frame.shape)[::shrink, ::shrink][:rows, :columns]
+            self._mask = cv2.erode(watched, np.ones((_WINDOW_PX, _WINDOW_PX), np.uint8))
+        motion = _similarity(previous, small, self._mask) if previous.shape == small.shape else None
         if motion is None:
             return np.eye(2, 3)
         motion[:, 2] = shrink * (motion[:, 2] + 0.5 - motion[:, :2].sum(axis=1) / 2)
         return motion
 
 
-def _similarity(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
-    corners = cv2.goodFeaturesToTrack(before, maxCorners=60, qualityLevel=0.002, minDistance=10)
+def _similarity(before: np.ndarray, after: np.ndarray, mask: np.ndarray | None) -> np.ndarray | None:
+    corners = cv2.goodFeaturesToTrack(before, maxCorners=60, qualityLevel=0.002, minDistance=10, mask=mask)
     if corners is None or len(corners) < _MIN_POINTS:
         return None
-    moved, followed, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=(13, 13), maxLevel=2)
-    followed = followed.ravel() == 1
-    if followed.sum() < _MIN_POINTS:
+    flow: Any = partial(cv2.calcOpticalFlowPyrLK, winSize=(_WINDOW_PX, _WINDOW_PX), maxLevel=2)
+    moved, followed, _ = flow(before, after, corners, None)
+    # Glint and noise make the strongest corners, but those don't lead back to where they came from.
+    firm = (followed.ravel() == 1) & (np.abs(flow(after, before, moved, None)[0] - corners).max(axis=(1, 2)) < 0.5)
+    if firm.sum() < _MIN_POINTS:
         return None
-    motion, agreeing = cv2.estimateAffinePartial2D(
-        corners[followed], moved[followed], ransacReprojThreshold=0.5, maxIters=100
-    )
-    # Corners on noise go their own ways, so a real motion is one that many agree on.
-    if (
-        motion is None
-        or agreeing.sum() < max(_MIN_POINTS, 0.35 * len(corners))
-        or not 0.8 < np.hypot(*motion[0, :2]) < 1.25
-    ):
+    corners, moved = corners[firm], moved[firm]
+    # Through a wide lens, a fast pan is only roughly a similarity.
+    slack_px = 0.5 + 0.15 * float(np.median(np.linalg.norm(moved - corners, axis=2)))
+    motion, agreeing = cv2.estimateAffinePartial2D(corners, moved, ransacReprojThreshold=slack_px, maxIters=100)
+    if motion is None or agreeing.sum() < max(_MIN_POINTS, 0.45 * len(corners)):
         return None
-    return motion
+    return motion if 0.8 < np.hypot(*motion[0, :2]) < 1.25 else None

@@ -22,6 +22,8 @@ _SHAKE = (0.7, 0.01)  # for each frame: camera motion that was not taken out
 _FIRST_SPEED = (100.0, 1.5)  # for each second
 _MANOEUVRE = (25.0, 0.5)  # change of velocity over one second
 _SIZE_GAIN = 0.4
+_USUAL_SURPRISE = 2.0  # the mean of a chi-square on two axes
+_PACE_GAIN, _MAX_PACE = 0.1, 15.0
 
 
 def _variance(deviation: tuple[float, float], size: np.ndarray) -> np.ndarray:
@@ -37,28 +39,38 @@ def spread_px(state: np.ndarray) -> np.ndarray:
     return np.sqrt(state["var_centre"] + _variance(_JITTER, state["size"]))
 
 
-def start(state: np.ndarray, seen_xyxy: np.ndarray) -> None:
+def start(state: np.ndarray, seen_xyxy: np.ndarray, pace: float) -> None:
     state["centre"], state["size"] = boxes.centres(seen_xyxy), boxes.sizes(seen_xyxy)
     state["var_centre"], state["var_velocity"] = (
         _variance(_JITTER, state["size"]),
-        _variance(_FIRST_SPEED, state["size"]),
+        pace * _variance(_FIRST_SPEED, state["size"]),
     )
 
 
-def predict(state: np.ndarray, dt: float, camera: np.ndarray) -> None:
-    """Move on by `dt` seconds, and by the 2x3 transform `camera` of the whole picture."""
+def predict(state: np.ndarray, dt: float, camera: np.ndarray, pace: float) -> None:
+    """Move on by `dt` seconds, and by the 2x3 transform `camera` of the whole picture. For `pace`, see `next_pace`."""
     turn = camera[:, :2].T
     state["centre"] = (state["centre"] + dt * state["velocity"]) @ turn + camera[:, 2]
     state["velocity"] = state["velocity"] @ turn
     state["size"] *= np.hypot(*turn[0])
-    noise = _variance(_MANOEUVRE, state["size"])
+    noise = pace**3 * _variance(_MANOEUVRE, state["size"])
     state["var_centre"] += 2 * dt * state["covariance"] + dt**2 * state["var_velocity"] + noise * dt**3 / 3
-    state["var_centre"] += _variance(_SHAKE, state["size"])
+    state["var_centre"] += pace * _variance(_SHAKE, state["size"])
     state["covariance"] += dt * state["var_velocity"] + noise * dt**2 / 2
     state["var_velocity"] += noise * dt
 
 
-def correct(state: np.ndarray, rows: np.ndarray, seen_xyxy: np.ndarray) -> None:
+def next_pace(pace: float, surprises: np.ndarray) -> float:
+    """How many times livelier than usual the boats move, as in a time-lapse or from a small boat that turns.
+
+    It rises while detections lie farther from their predictions than the filter expects, and falls back otherwise.
+    """
+    excess = np.minimum(surprises, 4 * _USUAL_SURPRISE) / _USUAL_SURPRISE - 1
+    return float(np.clip(pace * np.exp(_PACE_GAIN * excess.sum() / max(len(excess), 4)), 1, _MAX_PACE))
+
+
+def correct(state: np.ndarray, rows: np.ndarray, seen_xyxy: np.ndarray) -> np.ndarray:
+    """Returns each box's squared distance from its prediction, in expected deviations."""
     part = state[rows]
     total = spread_px(part) ** 2
     gain, velocity_gain = part["var_centre"] / total, part["covariance"] / total
@@ -70,3 +82,4 @@ def correct(state: np.ndarray, rows: np.ndarray, seen_xyxy: np.ndarray) -> None:
     part["covariance"] *= 1 - gain
     part["var_centre"] *= 1 - gain
     state[rows] = part
+    return (surprise**2).sum(axis=1) / total

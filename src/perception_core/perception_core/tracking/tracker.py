@@ -9,9 +9,10 @@ import numpy as np
 from perception_core import boxes
 from perception_core.boxes import MAX_BOXES, Detections
 from perception_core.health import FLAT, Health
-from perception_core.settings import Settings, setting
+from perception_core.regions import Regions, RegionSettings
+from perception_core.settings import setting
 from perception_core.tracking import motion
-from perception_core.tracking.association import Rule, assign, nearness
+from perception_core.tracking.association import Rule, assign, common_shift, nearness
 from perception_core.tracking.camera_motion import CameraMotion
 from perception_core.tracking.csrt import Follower, require_csrt
 from perception_core.tracking.tracks import Origin, Tracks
@@ -35,14 +36,14 @@ _TRACK = np.dtype(
         ("misses", int),  # frames in a row without a detection
         ("age_s", float),
         ("undetected_s", float),
-        ("unseen_s", float),  # by the detector and by CSRT
+        ("unseen_s", float),  # by the detector and by CSRT; it runs faster with the pace
         ("followed_step", int),
         ("follower", object),
     ]
 )
 
 
-class TrackerSettings(Settings):
+class TrackerSettings(RegionSettings):
     confirm_hits: int = setting(
         3, "Detections before a track is published. More reject clutter but warn later.", "frames", ge=1
     )
@@ -72,12 +73,13 @@ class Tracker:
         if self._settings.csrt != "never":
             require_csrt()
         self._rule, self._ids = rule, ids or itertools.count(1)
-        self._health, self._camera = Health(), CameraMotion()
+        self.regions = Regions(self._settings.ignore)
+        self._health, self._camera = Health(), CameraMotion(self.regions)
         self._tracks = np.zeros(0, _TRACK)
         self._stamp_s: float | None = None
         self._period_s = np.inf
         self._shape: tuple[int, ...] | None = None
-        self._steps, self._blind_s = 0, 0.0
+        self._steps, self._blind_s, self._pace = 0, 0.0, 1.0
         self.ignored_boxes = 0  # malformed, or past MAX_BOXES in one frame
 
     def step(
@@ -93,17 +95,20 @@ class Tracker:
         """
         settings = self._settings
         elapsed_s = self._advance(stamp_s, frame)
-        fault = "" if frame is None else self._health(frame, elapsed_s)
+        fault = "" if frame is None else self._health(self.regions.blank(frame), elapsed_s)
         frame = None if fault == FLAT else frame
-        detections, weak = self._sift(detections, candidates)
+        detections, weak = map(self.regions.visible, self._sift(detections, candidates))
 
         self._predict(elapsed_s, frame, blind=fault == FLAT and not len(detections))
         tracks = self._tracks
         confirmed = tracks["id"] > 0
+        if settings.camera_motion:
+            self._shift_onto(detections)
         if settings.csrt == "always":
             self._follow(np.arange(len(tracks)), frame)
         spare = self._associate(detections, confirmed, frame)
-        self._associate(weak, confirmed & (tracks["misses"] > 0) & (tracks["unseen_s"] <= settings.coast_s), frame)
+        recent = (tracks["unseen_s"] <= settings.coast_s) | (tracks["misses"] <= _MIN_MEMORY_FRAMES)
+        self._associate(weak, confirmed & (tracks["misses"] > 0) & recent, frame)
         spare = self._associate(spare, ~confirmed, frame)
         if settings.csrt == "recovery":
             self._follow(self._due_for_recovery(), frame)
@@ -154,7 +159,7 @@ class Tracker:
     def _predict(self, elapsed_s: float, frame: np.ndarray | None, blind: bool) -> None:
         tracks = self._tracks
         camera = self._camera(frame) if frame is not None and self._settings.camera_motion else np.eye(2, 3)
-        motion.predict(tracks, elapsed_s, camera)
+        motion.predict(tracks, elapsed_s, camera, self._pace)
         tracks["box"], tracks["origin"] = motion.xyxy(tracks), Origin.PREDICTED
         tracks["misses"] += 1
         tracks["age_s"] += elapsed_s
@@ -162,7 +167,15 @@ class Tracker:
         # A closed shutter is no evidence that a boat has gone.
         self._blind_s = self._blind_s + elapsed_s if blind else 0.0
         if not 0 < self._blind_s <= self._settings.memory_s:
-            tracks["unseen_s"] += elapsed_s
+            tracks["unseen_s"] += elapsed_s * self._pace
+
+    def _shift_onto(self, detections: Detections) -> None:
+        tracks = self._tracks
+        voters = tracks[(tracks["hits"] > 1) & (tracks["misses"] <= 2)]
+        if min(len(voters), len(detections)) > 1:
+            shift = common_shift(voters["box"], motion.spread_px(voters), detections.xyxy)
+            tracks["centre"] += shift
+            tracks["box"] += np.tile(shift, 2)
 
     def _associate(self, detections: Detections, eligible: np.ndarray, frame: np.ndarray | None) -> Detections:
         """Pair `detections` with the `eligible` tracks. Returns those left over."""
@@ -172,7 +185,8 @@ class Tracker:
         part = tracks[rows]
         paired, columns = assign(self._rule(part["box"], motion.spread_px(part), detections.xyxy))
         rows, matched = rows[paired], detections[columns]
-        motion.correct(tracks, rows, matched.xyxy)
+        surprises = motion.correct(tracks, rows, matched.xyxy)
+        self._pace = motion.next_pace(self._pace, surprises[tracks["id"][rows] > 0])
         self._note_detection(rows, matched, frame)
         return detections[np.delete(np.arange(len(detections)), columns)]
 
@@ -230,7 +244,7 @@ class Tracker:
             known = len(self._tracks)
             tracks = np.zeros(known + len(detections), _TRACK)
             tracks[:known], self._tracks = self._tracks, tracks
-            motion.start(tracks[known:], detections.xyxy)
+            motion.start(tracks[known:], detections.xyxy, self._pace)
             self._note_detection(np.arange(known, len(tracks)), detections, frame)
         proved = np.flatnonzero((self._tracks["id"] == 0) & (self._tracks["hits"] >= self._settings.confirm_hits))
         self._tracks["id"][proved] = list(itertools.islice(self._ids, len(proved)))

@@ -1,0 +1,30 @@
+"""Ten simulated minutes of rough sea without a boat, through the detector and the tracker."""
+
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+
+from ir_ship_detection import ShipDetector
+from ir_ship_detection.simulator import passage
+from perception_core.enhance import Enhancer
+from perception_core.tracking import Tracker
+from sequences import FPS, rough
+
+SEEDS, SECONDS = range(200, 220), 30
+
+
+def watch(seed: int) -> tuple[int, int]:
+    """The false boxes and the confirmed tracks on one open sea."""
+    scene, detector, tracker = passage(seed, 0, replace(rough(seed), coast=False)), ShipDetector(threads=1), Tracker()
+    enhance, boxes, ids = Enhancer(detector.card.enhancement), 0, set()
+    for index in range(SECONDS * FPS):
+        frame = enhance(scene.shoot(index / FPS).pixels, index / FPS)
+        detections, candidates = detector.with_candidates(frame)
+        boxes += len(detections)
+        ids.update(tracker.step(index / FPS, detections, frame, candidates).ids.tolist())
+    return boxes, len(ids)
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor() as pool:
+        boxes, tracks = zip(*pool.map(watch, SEEDS), strict=True)
+    print(f"{len(SEEDS)} empty seas of {SECONDS} s: {sum(boxes)} false boxes, {sum(tracks)} confirmed tracks {tracks}")
