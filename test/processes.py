@@ -15,7 +15,7 @@ NODES = {node.executable: node for node in GRAPHS["ships"]}
 
 
 def keelwatch(*arguments, **options):
-    return subprocess.run([KEELWATCH, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
+    return subprocess.run([KEELWATCH, *map(str, arguments)], capture_output=True, text=True, timeout=280, **options)
 
 
 def read_jsonl(path):

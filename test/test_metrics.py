@@ -17,7 +17,7 @@ PIXELS = np.zeros((1, 1))
 def test_a_second_box_is_false_and_one_in_a_crowd_is_not():
     truth = Labelled(PIXELS, np.array([[0, 0, 10, 10], [50, 0, 60, 10]]), np.array([[100, 0, 200, 50]]))
     [outcome] = evaluate([(found([0, 0, 10, 10], [1, 0, 11, 10], [120, 5, 130, 15], [300, 0, 310, 9]), truth)], [0.1])
-    assert (outcome.recall(), outcome.false_per_frame(), outcome.least_threshold(1)) == (0.5, 2, 0.91)
+    assert (outcome.recall(), outcome.false_per_frame(), outcome.f_score(0, beta=1)) == (0.5, 2, 0.4)
     assert outcome.precision() == pytest.approx(1 / 3)
     assert outcome.average_precision(11) == pytest.approx(6 / 11)
 

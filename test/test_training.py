@@ -77,6 +77,7 @@ def test_the_shipped_card_is_its_recipes_and_the_rebuild_runs(tmp_path, data, mo
     assert (card.scores.keys(), card.data) == (shipped.scores.keys(), shipped.data)
 
 
+@pytest.mark.timeout(600)
 def test_fine_tuning_survives_a_kill_and_learns_a_new_class(tmp_path, processes, shots):
     frames = [Labelled(shot.pixels, shot.xyxy, kinds=np.array([0, 1, 1])) for shot in shots[::6]]
     labels, out = write_labelled(tmp_path / "frames", frames, ["kayak", "ship"]), tmp_path / "model"

@@ -52,7 +52,7 @@ def train(
 
     Example: keelwatch train frames --out my_model
     """
-    labels, validation = read_data(data, classes), read_data(val, classes) if val else None
+    labels, validation = read_data(data, classes), read_data(val, classes).for_validation() if val else None
     with _train_extra():
         from ir_ship_detection.training.own_data import hold_out, train_on
         from ir_ship_detection.training.recipe import IMAGENET, Recipe
@@ -65,8 +65,8 @@ def train(
     train_on(training, validation, settings, out)
 
     keys = ["recall", "false_per_frame", "ap", "coco_ap"]
-    models = [out] if settings.base == IMAGENET else [settings.base, out]
-    rows = [[str(name), *map(_evaluate(validation, name, None, 0.3, True).figures().get, keys)] for name in models]
+    models = [str(out)] if settings.base == IMAGENET else [settings.base, str(out)]
+    rows = [[name, *map(_evaluate(validation, name, None, 0.3, True).figures().get, keys)] for name in models]
     Table("Validation frames, IoU 0.3", ["model", "recall", "false a frame", "AP", "COCO AP"], rows).print()
     print(f"Use it with --model {out}")
 
@@ -107,10 +107,7 @@ def export(
 
     Example: keelwatch export my_model --out aboard
     """
-    labels = read_data(val) if val else None
-    validation = labels and (labels.only("val") or labels.only("", "train"))
-    if labels and not validation:
-        raise InputError(f"{val} has only a test split, on which no threshold is chosen")
+    validation = read_data(val).for_validation() if val else None
     with _train_extra():
         from ir_ship_detection.training.runs import export_run
         from ir_ship_detection.training.scoring import calibrate_on

@@ -55,7 +55,7 @@ def _row(name: str, total: Histograms, gamma: int) -> list[object]:
 def _size_plot(sizes: np.ndarray) -> tuple[Any, str]:
     plot = new_plot()
     axes = plot.add_subplot(xlabel="width, px", ylabel="height, px", xscale="log", yscale="log")
-    axes.scatter(*sizes.T, s=8, alpha=0.5)
+    axes.scatter(sizes[:, 0], sizes[:, 1], s=8, alpha=0.5)
     return plot, "Box sizes. The median is {:.0f} x {:.0f} px.".format(*np.median(sizes, axis=0))
 
 

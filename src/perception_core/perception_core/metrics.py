@@ -34,9 +34,9 @@ class Outcome:
     def false_per_frame(self, threshold: float = 0.0) -> float:
         return int((~self.boxes["hit"][self.boxes["score"] >= threshold]).sum()) / self.frames
 
-    def least_threshold(self, false_per_frame: float) -> float:
-        """The lowest threshold, in hundredths from 0.05, that leaves no more false boxes than this."""
-        return next((step / 100 for step in range(5, 100) if self.false_per_frame(step / 100) <= false_per_frame), 1.0)
+    def f_score(self, threshold: float, beta: float) -> float:
+        hits = self.boxes["hit"][self.boxes["score"] >= threshold]
+        return (1 + beta**2) * int(hits.sum()) / max(beta**2 * len(self.objects) + len(hits), 1)
 
     def of_kind(self, kind: int) -> "Outcome":
         return Outcome(self.boxes[self.boxes["kind"] == kind], self.objects[self.objects["kind"] == kind], self.frames)

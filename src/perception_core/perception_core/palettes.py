@@ -14,10 +14,10 @@ _CELL = 8  # levels of each channel that share an entry of the table
 
 
 def is_vivid(bgr: np.ndarray) -> bool:
-    """Whether nearly all of a uint8 frame has strong colour, as with a palette and hardly ever in daylight."""
+    """Whether nearly all of a uint8 frame has strong colour, as with a palette and seldom in daylight."""
     sample = _sample(bgr)
     brightest = sample.max(axis=1)
-    return bool(np.mean(brightest - sample.min(axis=1) > 0.6 * brightest + 15) > 0.7)
+    return bool(np.mean(brightest - sample.min(axis=1) > 0.35 * brightest + 15) > 0.7)
 
 
 def undo_palette(bgr: np.ndarray) -> np.ndarray:
@@ -54,6 +54,6 @@ def _table(palette: int) -> tuple[np.ndarray, np.ndarray]:
     """For each cell of colours, the palette's nearest level and the distance to it."""
     from scipy.spatial import KDTree
 
-    colours = cv2.applyColorMap(np.arange(256, dtype=np.uint8), palette)[:, 0]
+    colours = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[None], palette)[0]
     distances, levels = KDTree(colours).query(np.indices([256 // _CELL] * 3).reshape(3, -1).T * _CELL + _CELL / 2)
     return levels.astype(np.uint8), distances

@@ -53,7 +53,7 @@ def obstruct(rng: np.random.Generator, image: Labelled) -> Labelled:
             corner = int(rng.integers(columns)), int(rng.integers(rows))
             cv2.putText(cover, text, corner, int(rng.integers(3)), rng.uniform(0.3, 0.8), (255,), 1, cv2.LINE_AA)
     elif kind < 0.75:
-        np.rot90(cover, rng.integers(4))[: int(np.exp(rng.uniform(0, 3.7)))] = 255
+        np.rot90(cover, int(rng.integers(4)))[: int(np.exp(rng.uniform(0, 3.7)))] = 255
     else:
         start, end = rng.integers(0, rows * 3 // 2, 2).tolist()
         cv2.line(cover, (0, start), (columns, end), (255,), int(rng.integers(2, 22)))

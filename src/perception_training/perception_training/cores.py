@@ -9,6 +9,8 @@ import signal
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
+from multiprocessing import resource_tracker
 from typing import Any
 
 import torch
@@ -23,7 +25,11 @@ def helpers(count: int, work: Callable[..., None], *arguments: Any) -> Iterator[
         return
     threads = torch.get_num_threads()
     with tempfile.TemporaryDirectory() as folder:
+        # The helpers inherit the blocked signals: on a stop, rank 0 saves first and then ends them.
+        resource_tracker.ensure_running()  # or its start would unblock them
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
         others = torch.multiprocessing.spawn(_help, (count, folder, work, arguments), count, join=False)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         try:
             _join(0, count, folder)
             yield
@@ -37,7 +43,6 @@ def helpers(count: int, work: Callable[..., None], *arguments: Any) -> Iterator[
 
 
 def _help(index: int, count: int, folder: str, work: Callable[..., None], arguments: tuple[Any, ...]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Rank 0 saves first, and then ends the others.
     _join(index + 1, count, folder)
     work(index + 1, *arguments)
 
@@ -45,7 +50,9 @@ def _help(index: int, count: int, folder: str, work: Callable[..., None], argume
 def _join(rank: int, count: int, folder: str) -> None:
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
     torch.set_num_threads(1)
-    distributed.init_process_group("gloo", f"file://{folder}/meeting", rank=rank, world_size=count + 1)
+    distributed.init_process_group(
+        "gloo", f"file://{folder}/meeting", timedelta(minutes=10), rank=rank, world_size=count + 1
+    )
 
 
 def average(gradients: Iterable[Tensor]) -> None:

@@ -110,12 +110,14 @@ class Evaluation:
 
     def tables(self) -> list[Table]:
         figures = self.figures()
-        rows = [("all", figures), *figures["classes"].items()]
         return [
             Table(
                 f"{figures['frames']} frames, threshold {self._threshold:g}, IoU {self._min_iou:g}",
-                ["class", *_HEADINGS.values()],
-                [[name, *(row[key] for key in _HEADINGS)] for name, row in rows],
+                ["", "all", *figures["classes"]],
+                [
+                    [text, *(part[key] for part in (figures, *figures["classes"].values()))]
+                    for key, text in _HEADINGS.items()
+                ],
             ),
             Table(
                 "Recall by size",

@@ -9,6 +9,7 @@ import cv2
 import jinja2
 import numpy as np
 import rich
+import rich.box
 import rich.table
 from matplotlib.figure import Figure
 from rich.text import Text
@@ -24,10 +25,12 @@ class Table:
         return [[_cell(value) for value in row] for row in self.rows]
 
     def print(self) -> None:
-        table = rich.table.Table(*self.header, title=Text(self.title))
+        table = rich.table.Table(box=rich.box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
+        for name in self.header:
+            table.add_column(Text(name), overflow="fold")
         for row in self.cells():
             table.add_row(*map(Text, row))
-        rich.print(table)
+        rich.print(Text(self.title), table)
 
 
 def _cell(value: object) -> str:

@@ -64,7 +64,7 @@ class Foreshore:
         for x in np.arange(rng.uniform(0, min(span, columns)), columns, span):
             taper = rng.uniform(0.2, 0.5) * wide
             outline = [(x - wide / 2, bottom), (x + wide / 2, bottom), (x + taper, bottom - high)]
-            cv2.fillPoly(cover, [np.int32([*outline, (x - taper, bottom - high)])], (255,), cv2.LINE_AA)
+            cv2.fillPoly(cover, [np.array([*outline, (x - taper, bottom - high)], np.int32)], (255,), cv2.LINE_AA)
             self.shore_rows[max(0, int(x - wide / 2)) : int(x + wide / 2) + 1] = bottom
         if rng.random() < 0.7:
             deck = bottom - high * rng.uniform(0.4, 1) + rng.normal(0, 5, 2)

@@ -63,7 +63,7 @@ class Scene:
         self.foreshore = Foreshore(conditions.shape, self.waterline_row)
         for _ in range(conditions.points):
             self.foreshore.add_land(rng, float(np.median(above[-8:])) if conditions.coast else rng.uniform(0.1, 0.7))
-        if conditions.bridge:
+        if conditions.bridge and conditions.waterline:
             self.foreshore.add_bridge(rng)
         if conditions.buoy:
             self.foreshore.add_buoy(rng)

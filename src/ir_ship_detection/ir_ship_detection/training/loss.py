@@ -12,10 +12,12 @@ from perception_core.datasets import Labelled
 # A ship between two anchors in size is taught to both, so that neither is punished for finding it.
 _ANCHOR_SLACK = 0.3
 _BOX_WEIGHT = 2.0
+# What a miss costs at each head. Large ships are rare and their middle is vague, which would leave their scores low.
+_MISS_WEIGHTS = (1.0, 1.5, 3.0)
 
 
 class ShipLoss:
-    """Every ship weighs the same, however small: IoU alone would give a 3-pixel boat no anchor."""
+    """Every ship is taught, however small: IoU alone would give a 3-pixel boat no anchor."""
 
     def __init__(self, architecture: Architecture, classes: int = 1) -> None:
         self._architecture, self._classes = architecture, classes
@@ -43,7 +45,9 @@ class ShipLoss:
             kind_at[cells] = kinds[mine][owners]
             wanted = peaks[:, None] * (kind_at[:, None] == np.arange(self._classes)[:, None, None])
             counted = judged(batch, stride, peaks.shape[1:])[:, None]
-            total = total + _focal(output[:, 4:], output.new_tensor(wanted), output.new_tensor(counted))
+            total = total + _focal(
+                output[:, 4:], output.new_tensor(wanted), output.new_tensor(counted), _MISS_WEIGHTS[head]
+            )
 
             unit = output[image, :4, row, column].sigmoid()
             cell_xy = output.new_tensor(np.column_stack([column, row]))
@@ -85,10 +89,10 @@ def judged(batch: list[Labelled], stride: int, grid: tuple[int, ...]) -> np.ndar
     return counted
 
 
-def _focal(logits: Tensor, peaks: Tensor, counted: Tensor) -> Tensor:
+def _focal(logits: Tensor, peaks: Tensor, counted: Tensor, miss_weight: float) -> Tensor:
     score = logits.sigmoid()
-    missed = -logsigmoid(logits) * (1 - score) ** 2
-    false = -logsigmoid(-logits) * score**2 * (1 - peaks) ** 3 * counted
+    missed = -miss_weight * logsigmoid(logits) * (1 - score) ** 2
+    false = -logsigmoid(-logits) * score**2 * (1 - peaks) ** 4 * counted
     return torch.where(peaks == 1, missed, false).sum()
 
 

@@ -48,6 +48,8 @@ class Recipe(Schedule):
         base = _new_card(SIZES[self.size]) if self.base == IMAGENET else Model.open(self.base).card
         if base.task != "ships":
             raise InputError(f"{self.base} is a model for {base.task}, not for ships")
+        if self.size != "slim" and self.base != IMAGENET:
+            raise InputError(f"{self.base} has its size already. For a new network, set base to {IMAGENET}")
         training = self.model_dump(mode="json", include={*Schedule.model_fields, "crop"} - {"save_every"})
         changes = {
             "classes": classes,

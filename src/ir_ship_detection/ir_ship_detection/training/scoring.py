@@ -1,6 +1,7 @@
 """Chooses a model's thresholds on validation frames, and measures it for its card."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from ir_ship_detection.detector import ShipDetector
@@ -14,9 +15,9 @@ from perception_core.progress import progress
 
 FOUND_IOU = 0.1
 _FIRST_VALIDATION_SEED = 500_000
-# Each threshold is the lowest that keeps validation to so many false boxes a frame, but never below a floor:
-# a few easy frames have no false box at any threshold.
-_BUDGETS_AND_FLOORS = {"threshold": (0.2, 0.35), "weak_threshold": (1.0, 0.2)}
+# Each threshold is the lowest with the best F-score, in which recall weighs beta times precision.
+# It has a floor, in hundredths, because a few easy frames have no false box at any threshold.
+_BETAS_AND_FLOORS = {"threshold": (1.0, 35), "weak_threshold": (3.0, 20)}
 
 
 def validation_scenes(count: int) -> Iterator[Labelled]:
@@ -32,7 +33,8 @@ def calibrate_on(model: Model, validation: Iterable[Labelled], name: str = "vali
     """Rewrite the card with the thresholds, and with the score that they give."""
     outcome = _outcome(model, validation, name)
     thresholds = {
-        key: max(floor, outcome.least_threshold(budget)) for key, (budget, floor) in _BUDGETS_AND_FLOORS.items()
+        key: max((step / 100 for step in range(floor, 100)), key=partial(outcome.f_score, beta=beta))
+        for key, (beta, floor) in _BETAS_AND_FLOORS.items()
     }
     scores = {"found_at_iou": FOUND_IOU, name: _summary(outcome, thresholds["threshold"])}
     return _rewrite(model, **thresholds, scores=scores)

@@ -53,7 +53,7 @@ def write_entry(entry: Entry, draft: bool = False, preview: np.ndarray | None = 
         }
         for label in entry.labels
     ]
-    document = {
+    document: dict[str, Any] = {
         "version": _DRAFT if draft else _VERSION,
         "flags": {},
         "shapes": shapes,

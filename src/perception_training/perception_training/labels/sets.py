@@ -75,6 +75,11 @@ class LabelSet:
         names = [label.name for entry in self.entries for label in entry.labels if not label.ignore]
         return {name: names.count(name) for name in self.classes}
 
+    def for_validation(self) -> "LabelSet":
+        if not (chosen := self.only("val") or self.only("", "train")):
+            raise InputError(f"{self.entries[0].origin} is of a test split, on which no threshold is chosen")
+        return chosen
+
     def for_testing(self, split: str | None) -> "LabelSet":
         """The named split. Without a name, `test`, or else `val`, or else everything."""
         if split and not self.only(split):
