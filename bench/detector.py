@@ -14,7 +14,7 @@ from ir_ship_detection import ShipDetector
 from ir_ship_detection.simulator import Conditions, passage
 from perception_core.enhance import Enhancer
 
-ROUNDS = 6
+ROUNDS = 24  # short turns, so that a busy neighbour slows all alike
 
 
 def time_each(detector: ShipDetector, frames: list[np.ndarray]) -> list[float]:
@@ -36,7 +36,7 @@ def main(peer_python: Path = typer.Option(...)) -> None:  # noqa: B008
         "OpenVINO, bf16 off": ShipDetector(bf16=False),
         "ONNX Runtime": ShipDetector(backend="onnxruntime"),
     }
-    frames = clip((512, 640), 60)
+    frames = clip((512, 640), 20)
     enhance = Enhancer(ours["OpenVINO"].card.enhancement)
     times_s: dict[str, list[float]] = {name: [] for name in ["peer", *ours]}
     with tempfile.TemporaryDirectory() as scratch:

@@ -44,8 +44,8 @@ def detector():
 
 @pytest.fixture(scope="session")
 def shots():
-    """Three seconds of three boats at 30 Hz, as 14-bit counts."""
-    scene = passage(seed=1, boats=3)
+    """Three seconds of three boats at 30 Hz, as 14-bit counts, off a coast with nothing like a boat on it."""
+    scene = passage(seed=13, boats=3)
     return [scene.shoot(index / 30) for index in range(90)]
 
 

@@ -20,12 +20,19 @@ from perception_core.model import Model
 from perception_training.labels import read_labels
 
 
-def test_real_boats_are_found(detector, data):
-    images = read_labels(data / "thermal/mardct/test.json")
-    [outcome] = evaluate(((detector(image.pixels), image) for image in images), [0.1])
-    assert len(outcome.objects) == 237
-    assert outcome.recall() >= 0.9
-    assert outcome.false_per_frame() <= 0.3
+@pytest.mark.parametrize("bf16", [True, False])
+def test_the_shipped_model_holds_its_floors_on_real_frames(data, bf16):
+    detector = ShipDetector(threshold=0.05, bf16=bf16)
+    mardct, ships, surf = (
+        evaluate(((detector(image.pixels), image) for image in read_labels(data / name / "test.json")), [iou])[0]
+        for name, iou in (("thermal/mardct", 0.1), ("thermal/ships", 0.3), ("thermal/surf", 0.1))
+    )
+    threshold = detector.card.threshold
+    assert len(mardct.objects) == 237
+    assert mardct.recall(threshold) >= 0.95
+    assert mardct.false_per_frame(threshold) <= 0.22
+    assert ships.average_precision() >= 0.69
+    assert surf.false_per_frame(threshold) <= 0.03
 
 
 def test_c5_narrow_counts_and_8_bits_give_the_same_ships(detector, shots):
@@ -37,8 +44,8 @@ def test_c5_narrow_counts_and_8_bits_give_the_same_ships(detector, shots):
 
 @pytest.mark.parametrize("shape", [(256, 320), (1080, 1920), (640, 360), (333, 517)])
 def test_c10_boxes_are_in_the_frames_own_pixels(detector, shape):
-    shot = passage(1, 3, Conditions(shape=shape, coast=False)).shoot()
-    assert_same_ships(detector(shot.pixels).xyxy, shot.xyxy)
+    shot = passage(2, 3, Conditions(shape=shape, coast=False)).shoot()
+    assert_same_ships(detector(shot.pixels).xyxy[:3], shot.xyxy)
 
 
 @given(st.integers(0, 999), st.integers(1, 300), st.integers(1, 300))

@@ -70,7 +70,9 @@ class Enhancer:
             return cv2.LUT(grey, tone(np.arange(256, dtype=np.float32)))
         first, last = int(grey.min()), int(grey.max())
         self._table[first : last + 1] = tone(np.arange(first, last + 1, dtype=np.float32))
-        return self._table.take(grey, mode="wrap")  # "wrap" skips the bounds check
+        if cv2.getVersionMajor() >= 5:  # four times as fast, but OpenCV 4 looks up 8 bits only
+            return cv2.LUT(grey, self._table)
+        return self._table.take(grey)
 
     def _follow(self, grey: np.ndarray, stamp_s: float | None) -> np.ndarray:
         step = max(1, math.isqrt(grey.size // _SAMPLES))
