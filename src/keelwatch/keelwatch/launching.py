@@ -41,7 +41,8 @@ def _nodes(context: LaunchContext, graph: str) -> list[Node]:
                 package=node.package,
                 executable=node.executable,
                 name=node.executable,
-                namespace=context.launch_configurations["namespace"] or None,
+                # Even an empty one has the arguments filed under the node's full name, where they beat the config's.
+                namespace=context.launch_configurations["namespace"],
                 parameters=[*files, typed],
                 additional_env=environment,
                 output="screen",
