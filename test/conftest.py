@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 from ir_ship_detection import ShipDetector
-from ir_ship_detection.simulator import passage
+from ir_ship_detection.simulator import Conditions, passage
 from perception_ros import dds
 from processes import Processes
 
@@ -44,8 +44,8 @@ def detector():
 
 @pytest.fixture(scope="session")
 def shots():
-    """Three seconds of three boats at 30 Hz, as 14-bit counts, off a coast with nothing like a boat on it."""
-    scene = passage(seed=13, boats=3)
+    """Three seconds of three boats at 30 Hz, as 14-bit counts, on the open sea."""
+    scene = passage(seed=13, boats=3, conditions=Conditions(coast=False))
     return [scene.shoot(index / 30) for index in range(90)]
 
 

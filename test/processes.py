@@ -42,7 +42,7 @@ class Processes:
         self._folder, self._namespace, self._started = folder, namespace, []
 
     def start(self, command, **variables):
-        env = {**os.environ, "ROS_LOG_DIR": str(self._folder / "ros_log"), **variables}
+        env = {**os.environ, "PYTHONFAULTHANDLER": "1", "ROS_LOG_DIR": str(self._folder / "ros_log"), **variables}
         log_file = self._folder / f"process_{len(self._started)}.log"
         env = {name: value for name, value in env.items() if value is not None}
         self._started.append(Process(list(map(str, command)), log_file, env))

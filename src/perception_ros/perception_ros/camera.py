@@ -40,7 +40,8 @@ class CameraNode(PortNode[CameraSettings]):
         if self.settings.source:
             self._raw = self.output(topics.IMAGE_RAW)
             self._arrival = self.create_guard_condition(self._drain_feed)
-            self.on_tick.append(self._watch_feed)
+            # Fast DDS can lose a trigger that comes just as a wait ends, and a recording would then wait for ever.
+            self.on_tick += [self._drain_feed, self._watch_feed]
             return
         self._recent: deque[tuple[str, float]] = deque(maxlen=16)
         self._doubled = False

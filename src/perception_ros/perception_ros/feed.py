@@ -9,6 +9,7 @@ from functools import partial
 
 from perception_core.errors import InputError
 from perception_core.frames import Frame
+from perception_core.program import abandon
 from perception_core.sources import is_live, open_recording
 
 _RECONNECT_S = 1.0
@@ -56,6 +57,7 @@ class Feed:
         self._closed.set()
         self.take()
         self._thread.join(0.5)
+        abandon(self._thread)
 
     def _run(self, work: Callable[[], None]) -> None:
         try:
