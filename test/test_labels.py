@@ -141,6 +141,7 @@ def test_an_image_that_nobody_labelled_is_no_empty_sea(tmp_path):
         (lambda d: (text(d / "a.txt", "0 0,5 0,5 0,1 0,1"), image(d / "a.png")), "a.txt: expected"),
         (lambda d: (coco(d / "c.json", bbox=[5, 5, 0, 9]), image(d / "a.png")), "c.json: a.png: .* has no area"),
         (lambda d: labelme(d, "a", shape(points=[[200, 0], [300, 9]])), "a.json: the box .* wholly outside"),
+        (lambda d: labelme(d, "a", shape(None)), "a.json: unknown class ''"),
         (lambda d: labelme(d, "a", shape(kind="point")), "a.json: a point has no box"),
         (lambda d: labelme(d, "a", shape(), imageWidth=200), "a.json: the labels are for 200x80"),
         (lambda d: text(d / "a.json", '{"shapes": ['), "a.json is malformed"),

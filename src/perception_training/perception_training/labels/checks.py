@@ -54,7 +54,7 @@ def _key(name: str) -> str:
 def _spellings(reading: Reading, classes: Sequence[str]) -> dict[str, str]:
     """The classes by their keys. Where they were typed box by box, a rare near-copy of a name is no class."""
     if known := classes or reading.classes:
-        return {_key(name): name.strip() for name in known}
+        return {_key(name): name.strip() for name in known if name.strip()}
     typed = Counter(label.name.strip() for entry in reading.entries for label in entry.labels)
     names = {_key(name): name for name, _ in reversed(typed.most_common())}
     counts = Counter(map(_key, typed.elements()))

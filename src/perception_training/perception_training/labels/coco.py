@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from perception_training.labels.sets import Entry, Label, LabelSet, Reading, find_image, split_of
+from perception_training.labels.sets import Entry, Label, LabelSet, Reading, find_image, name_of, split_of
 
 
 def recognises(document: Any) -> bool:
@@ -13,7 +13,9 @@ def recognises(document: Any) -> bool:
 
 
 def read(coco: dict[str, Any], file: Path, root: Path, reading: Reading) -> None:
-    names = {category["id"]: str(category["name"]) for category in sorted(coco["categories"], key=lambda c: c["id"])}
+    names = {
+        category["id"]: name_of(category["name"]) for category in sorted(coco["categories"], key=lambda c: c["id"])
+    }
     reading.classes += [name for name in names.values() if name not in reading.classes]
     labels = defaultdict(list)
     files = {image["id"]: image["file_name"] for image in coco["images"]}

@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from perception_training.labels.sets import Entry, Label, LabelSet, Reading, bounds, find_image, split_of
+from perception_training.labels.sets import Entry, Label, LabelSet, Reading, bounds, find_image, name_of, split_of
 
 # LabelMe writes its own version when it saves. Until then, a draft without shapes is no proof of an empty sea.
 _DRAFT, _VERSION = "0.0.0", "5.0.1"
@@ -29,7 +29,7 @@ def read(document: dict[str, Any], file: Path, root: Path, reading: Reading) -> 
         elif kind in ("point", "points", "line", "linestrip"):
             reading.faults.append(f"{file}: a {kind} has no box. Draw a rectangle or a polygon")
             continue
-        labels.append(Label(str(shape["label"]), bounds(points), bool((shape.get("flags") or {}).get("ignore"))))
+        labels.append(Label(name_of(shape["label"]), bounds(points), bool((shape.get("flags") or {}).get("ignore"))))
     image = find_image(document.get("imagePath") or "", [file.parent, file.parent.parent / "images"], file.stem)
     size = int(document.get("imageWidth") or 0), int(document.get("imageHeight") or 0)
     reading.entries.append(Entry(image, file, tuple(labels), size, split_of(file.parent, root)))

@@ -117,3 +117,8 @@ def bounds(points: np.ndarray) -> tuple[float, ...]:
 def count_unlabelled(reading: Reading, root: Path) -> None:
     if left := set(map(Path.resolve, files_under(root, *SUFFIXES))) - {e.image.resolve() for e in reading.entries}:
         reading.notes.append(f"{len(left)} images, such as {min(left).name}, have no labels saved and are left out")
+
+
+def name_of(value: object) -> str:
+    """A class may be named by a number. A null is no name."""
+    return "" if value is None else str(value)

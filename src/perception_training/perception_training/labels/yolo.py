@@ -9,7 +9,7 @@ import yaml
 from perception_core.errors import InputError
 from perception_core.settings import read_yaml
 from perception_core.sources.images import SUFFIXES
-from perception_training.labels.sets import Entry, Label, LabelSet, Reading, bounds, files_under, split_of
+from perception_training.labels.sets import Entry, Label, LabelSet, Reading, bounds, files_under, name_of, split_of
 
 _NAME_FILES = ("classes.txt", "obj.names", "labels.txt")
 
@@ -20,7 +20,7 @@ def read(root: Path, description: Path | None, fallback_classes: Sequence[str], 
         document = read_yaml(description)
         names = document["names"]
         reading.classes = [
-            str(name) for name in (names if isinstance(names, list) else map(names.get, range(len(names))))
+            name_of(name) for name in (names if isinstance(names, list) else map(names.get, range(len(names))))
         ]
         images = {
             image: split
