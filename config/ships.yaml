@@ -14,6 +14,7 @@
 /**/tracker:
   ros__parameters:
     confirm_hits: 3
+    proof_s: 5.0
     coast_s: 0.5
     memory_s: 2.0
     csrt: recovery  # or always, or never

@@ -41,6 +41,44 @@ def test_a_track_is_published_once_confirmed_and_flicker_never_is():
     assert ids(run(Tracker(), [found(BOAT), found(BOAT), found(), found(), found()] * 6)) == set()
 
 
+def whitecaps(rng, frames):
+    """A box that lives for up to a second turns up on every frame, well below BOAT."""
+    corners, lives = rng.uniform([0, 200], [4000, 4000], (frames, 2)), rng.integers(1, 30, frames)
+    xyxy = np.hstack([corners, corners + (20, 10)])
+    return [xyxy[: now + 1][np.arange(now + 1) + lives[: now + 1] > now] for now in range(frames)]
+
+
+@pytest.mark.parametrize(("score", "seen_every", "latest_s"), [(0.85, 1, 0.15), (0.5, 1, 5.1), (0.5, 2, 10.2)])
+def test_among_whitecaps_only_the_boat_is_confirmed_and_a_sure_one_at_once(score, seen_every, latest_s):
+    detections = []
+    for index, foam in enumerate(whitecaps(np.random.default_rng(0), 400)):
+        boat = [BOAT] if index >= 60 and index % seen_every == 0 else []
+        detections.append(found(*boat, *foam))
+        detections[-1].scores[:] = [score] * len(boat) + [0.6] * len(foam)
+    results = run(Tracker(), detections)
+    assert ids(results) == {1}
+    assert all(tracks.boxes.xyxy == pytest.approx(BOAT[None]) for tracks in results[60 + int(30 * latest_s) :])
+    assert len(ids(run(Tracker(TrackerSettings(proof_s=0)), detections))) > 100
+
+
+def test_a_weak_look_alike_that_keeps_its_place_delays_no_boat():
+    tracker = Tracker()
+    for index in range(153):
+        boat = found(BOAT, score=0.5) if index >= 150 else found()
+        candidates = found(*boat.xyxy, moved(300), score=0.4)
+        candidates.scores[: len(boat)] = 0.5
+        tracks = tracker.step(index / 30, boat, None, candidates)
+    assert len(tracks) == 1
+
+
+def test_a_track_jitters_less_than_its_detections_and_never_trails_them():
+    rng = np.random.default_rng(0)
+    seen = BOAT + rng.normal(0, 0.7, (90, 4)) + np.outer(np.arange(90) >= 80, [6, 0, 6, 0])
+    xyxy = np.vstack([tracks.boxes.xyxy for tracks in run(Tracker(), list(map(found, seen)))[10:]])
+    assert (xyxy[:70] - BOAT).std() < 0.75 * (seen[10:80] - BOAT).std()
+    assert boxes.iou(xyxy, seen[10:]).diagonal().min() > 0.6
+
+
 def test_t1_an_id_survives_a_short_gap_but_not_a_long_one():
     seen = [*range(10), *range(40, 50), *range(130, 140)]
     results = run(Tracker(), [found(moved(index)) if index in seen else found() for index in range(140)])
@@ -54,7 +92,7 @@ def test_t1_an_id_survives_a_short_gap_but_not_a_long_one():
 def test_crossing_boats_keep_their_ids():
     results = run(Tracker(), [found(moved(2 * index), moved(120 - 2 * index, 2)) for index in range(60)])
     assert ids(results) == {1, 2}
-    assert results[-1].boxes.xyxy[results[-1].ids == 1].tolist() == [moved(118).tolist()]
+    assert results[-1].boxes.xyxy[results[-1].ids == 1]== pytest.approx(moved(118)[None])
 
 
 def test_a_tiny_target_that_moves_more_than_its_width_keeps_one_id():
@@ -104,13 +142,21 @@ def test_an_id_is_never_doubled_or_given_out_again(seed):
             newest, last_seen[number] = max(newest, number), step
 
 
-def test_camera_motion_matches_the_simulators_and_fog_gives_none():
-    scene, camera, enhance = passage(2, 2, Conditions(roll_deg=8, pitch_px=40)), CameraMotion(), Enhancer(Enhancement())
-    points = np.array([[100, 200, 1], [550, 300, 1]]).T
-    camera(enhance(scene.shoot(0).pixels))
-    before, after = scene.pose(0) @ points, scene.pose(0.4) @ points
-    assert np.abs(after - before).max() > 8
-    assert np.abs(camera(enhance(scene.shoot(0.4).pixels)) @ np.vstack([before, [1, 1]]) - after).max() < 3
+def test_camera_motion_matches_the_simulators():
+    points, errors, moves = np.array([[100, 200, 1], [550, 300, 1]]).T, [], []
+    for seed in range(12):
+        scene, camera = passage(seed, 2, Conditions(roll_deg=8, pitch_px=40)), CameraMotion()
+        measured = [camera(Enhancer(Enhancement())(scene.shoot(time_s).pixels)) for time_s in (0, 0.2)][1]
+        before, after = scene.pose(0) @ points, scene.pose(0.2) @ points
+        moves.append(np.abs(after - before).max())
+        errors.append(np.abs(measured @ np.vstack([before, [1, 1]]) - after).max())
+    assert np.median(moves) > 8
+    assert np.percentile(errors, 85) < 1.5
+    assert np.less_equal(errors, moves).all()  # Where it is unsure, it gives no motion.
+
+
+def test_t6_fog_gives_no_camera_motion():
+    camera, enhance = CameraMotion(), Enhancer(Enhancement())
     fog = [enhance(np.random.default_rng(seed).normal(8000, 3, (512, 640))) for seed in range(3)]
     assert np.array_equal([camera(frame) for frame in fog][-1], np.eye(2, 3))
 

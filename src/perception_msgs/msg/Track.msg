@@ -1,6 +1,6 @@
 # One confirmed track in one frame.
 
-uint8 DETECTED=0   # the detector gave this box
+uint8 DETECTED=0   # the detector saw it in this frame
 uint8 FOLLOWED=1   # CSRT found the target where the detector did not
 uint8 PREDICTED=2  # nothing saw it: this is where the motion model expects it
 

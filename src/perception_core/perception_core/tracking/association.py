@@ -19,7 +19,7 @@ _VOTERS, _MAX_SHIFTS = 12, 64  # They bound the cost.
 
 
 def nearness(predicted: np.ndarray, spread_px: np.ndarray, detected: np.ndarray) -> np.ndarray:
-    """Distance and likeness in size. IoU alone would lose a boat that moves by its own few pixels each frame."""
+    """Distance and likeness in shape. IoU alone would lose a boat that moves by its own few pixels each frame."""
     # However long a track has been lost, a boat far from its place is another boat.
     spread_px = np.minimum(spread_px, _MAX_SPREAD_PX + boxes.sizes(predicted).max(axis=1) / 4)
     expected, seen = boxes.centres(predicted), boxes.centres(detected)
@@ -31,7 +31,10 @@ def nearness(predicted: np.ndarray, spread_px: np.ndarray, detected: np.ndarray)
     possible = ((distance2 < _GATE_DEVIATIONS**2) & (unlike < np.log(_GATE_SIZE_RATIO))) | (overlap > _GATE_IOU)
     # The logarithm of the spread stops a long-lost track from taking the detection of a sure one.
     cost = (
-        np.minimum(distance2, _GATE_DEVIATIONS**2) / 2 + 2 * np.log(spread_px)[:, None] + 4 * unlike + 2 * (1 - overlap)
+        np.minimum(distance2, _GATE_DEVIATIONS**2) / 2
+        + 2 * np.log(spread_px)[:, None]
+        + 15 * unlike
+        + 4 * (1 - overlap)
     )
     return np.where(possible, cost, np.inf)
 
@@ -56,8 +59,8 @@ def common_shift(predicted: np.ndarray, spread_px: np.ndarray, detected: np.ndar
 
 def _unlikeness(predicted: np.ndarray, detected: np.ndarray) -> np.ndarray:
     # A pixel or two says nothing about the size of a tiny box.
-    log_expected, log_seen = (np.log(boxes.sizes(xyxy) + 4).mean(axis=1) for xyxy in (predicted, detected))
-    return np.abs(log_expected[:, None] - log_seen)
+    expected, seen = (np.log(boxes.sizes(xyxy) + 4) for xyxy in (predicted, detected))
+    return (np.abs(expected[:, 0, None] - seen[:, 0]) + np.abs(expected[:, 1, None] - seen[:, 1])) / 2
 
 
 def assign(cost: np.ndarray, unmatched_cost: float = 25.0) -> tuple[np.ndarray, np.ndarray]:

@@ -19,9 +19,10 @@ FIELDS = [
 # Deviations have a part in pixels and a part in box lengths, since a near boat moves and jitters more.
 _JITTER = (1.0, 0.05)  # of a measured centre
 _SHAKE = (0.7, 0.01)  # for each frame: camera motion that was not taken out
-_FIRST_SPEED = (100.0, 1.5)  # for each second
+_FIRST_SPEED = (200.0, 4.0)  # for each second
 _MANOEUVRE = (25.0, 0.5)  # change of velocity over one second
-_SIZE_GAIN = 0.4
+_SIZE_GAIN = 0.25
+_MAX_SMOOTHING = 0.15  # of a box's sides
 _USUAL_SURPRISE = 2.0  # the mean of a chi-square on two axes
 _PACE_GAIN, _MAX_PACE = 0.1, 15.0
 
@@ -32,6 +33,12 @@ def _variance(deviation: tuple[float, float], size: np.ndarray) -> np.ndarray:
 
 def xyxy(state: np.ndarray) -> np.ndarray:
     return boxes.from_centres(state["centre"], state["size"])
+
+
+def smoothed(state: np.ndarray, seen_xyxy: np.ndarray) -> np.ndarray:
+    """The filter's box, which jitters less than the detector's. It stays close to that, or it could trail a boat."""
+    slack = _MAX_SMOOTHING * np.tile(boxes.sizes(seen_xyxy), 2)
+    return xyxy(state).clip(seen_xyxy - slack, seen_xyxy + slack)
 
 
 def spread_px(state: np.ndarray) -> np.ndarray:

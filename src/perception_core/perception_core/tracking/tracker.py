@@ -11,7 +11,7 @@ from perception_core.boxes import MAX_BOXES, Detections
 from perception_core.health import FLAT, Health
 from perception_core.regions import Regions, RegionSettings
 from perception_core.settings import setting
-from perception_core.tracking import motion
+from perception_core.tracking import motion, proof
 from perception_core.tracking.association import Rule, assign, common_shift, nearness
 from perception_core.tracking.camera_motion import CameraMotion
 from perception_core.tracking.csrt import Follower, require_csrt
@@ -33,6 +33,7 @@ _TRACK = np.dtype(
         ("box", float, 4),  # this frame's, from wherever `origin` says
         ("origin", np.uint8),
         ("hits", int),
+        ("proof_s", float),  # how long it has been detected, with sure boxes counting for more
         ("misses", int),  # frames in a row without a detection
         ("age_s", float),
         ("undetected_s", float),
@@ -46,6 +47,9 @@ _TRACK = np.dtype(
 class TrackerSettings(RegionSettings):
     confirm_hits: int = setting(
         3, "Detections before a track is published. More reject clutter but warn later.", "frames", ge=1
+    )
+    proof_s: float = setting(
+        5.0, "How long a doubtful track must be seen while boxes flicker, as among whitecaps. 0 never waits.", "s", ge=0
     )
     coast_s: float = setting(0.5, "How long an unseen track is published at its predicted place.", "s", ge=0)
     memory_s: float = setting(
@@ -76,6 +80,7 @@ class Tracker:
         self.regions = Regions(self._settings.ignore)
         self._health, self._camera = Health(), CameraMotion(self.regions)
         self._tracks = np.zeros(0, _TRACK)
+        self._flicker = proof.Flicker()
         self._stamp_s: float | None = None
         self._period_s = np.inf
         self._shape: tuple[int, ...] | None = None
@@ -91,7 +96,7 @@ class Tracker:
     ) -> Tracks:
         """Take one frame's detections, with the enhanced `frame` if there is one.
 
-        `candidates` may add weak boxes, which keep a confirmed track alive and never start one.
+        `candidates` may add weak boxes, which keep a track alive and never start one.
         """
         settings = self._settings
         elapsed_s = self._advance(stamp_s, frame)
@@ -101,20 +106,22 @@ class Tracker:
 
         self._predict(elapsed_s, frame, blind=fault == FLAT and not len(detections))
         tracks = self._tracks
-        confirmed = tracks["id"] > 0
+        steady = self._steady()
         if settings.camera_motion:
             self._shift_onto(detections)
         if settings.csrt == "always":
             self._follow(np.arange(len(tracks)), frame)
-        spare = self._associate(detections, confirmed, frame)
+        spare = self._associate(detections, steady, frame)
         recent = (tracks["unseen_s"] <= settings.coast_s) | (tracks["misses"] <= _MIN_MEMORY_FRAMES)
-        self._associate(weak, confirmed & (tracks["misses"] > 0) & recent, frame)
-        spare = self._associate(spare, ~confirmed, frame)
+        weak_spare = self._associate(weak, steady & (tracks["misses"] > 0) & recent, frame)
+        spare = self._associate(spare, ~steady, frame)
         if settings.csrt == "recovery":
             self._follow(self._due_for_recovery(), frame)
         self._accept_followed()
         self._end_lost()
         self._start(spare, frame)
+        flicker = self._flicker(np.vstack([detections.xyxy, weak.xyxy]), np.vstack([spare.xyxy, weak_spare.xyxy]))
+        self._confirm(elapsed_s, flicker)
         return self.report(fault)
 
     def report(self, fault: str = "") -> Tracks:
@@ -134,6 +141,10 @@ class Tracker:
             tracks["undetected_s"],
             fault,
         )
+
+    def _steady(self) -> np.ndarray:
+        """The tracks with enough detections to be remembered through a gap, whether or not they are confirmed yet."""
+        return self._tracks["hits"] >= self._settings.confirm_hits
 
     def _advance(self, stamp_s: float, frame: np.ndarray | None) -> float:
         """The time since the last step. Tracking starts afresh where the old tracks say nothing about this frame."""
@@ -186,13 +197,14 @@ class Tracker:
         paired, columns = assign(self._rule(part["box"], motion.spread_px(part), detections.xyxy))
         rows, matched = rows[paired], detections[columns]
         surprises = motion.correct(tracks, rows, matched.xyxy)
-        self._pace = motion.next_pace(self._pace, surprises[tracks["id"][rows] > 0])
+        self._pace = motion.next_pace(self._pace, surprises[self._steady()[rows]])
         self._note_detection(rows, matched, frame)
         return detections[np.delete(np.arange(len(detections)), columns)]
 
     def _note_detection(self, rows: np.ndarray, found: Detections, frame: np.ndarray | None) -> None:
         tracks = self._tracks
-        tracks["box"][rows], tracks["score"][rows], tracks["class"][rows] = found.xyxy, found.scores, found.classes
+        tracks["box"][rows] = motion.smoothed(tracks[rows], found.xyxy)
+        tracks["score"][rows], tracks["class"][rows] = found.scores, found.classes
         tracks["origin"][rows] = Origin.DETECTED
         tracks["hits"][rows] += 1
         tracks["misses"][rows] = tracks["undetected_s"][rows] = tracks["unseen_s"][rows] = 0
@@ -236,18 +248,24 @@ class Tracker:
     def _end_lost(self) -> None:
         tracks = self._tracks
         remembered = (tracks["unseen_s"] <= self._settings.memory_s) | (tracks["misses"] <= _MIN_MEMORY_FRAMES)
-        self._tracks = tracks[np.where(tracks["id"] > 0, remembered, tracks["misses"] <= _TENTATIVE_MISSES)]
+        self._tracks = tracks[np.where(self._steady(), remembered, tracks["misses"] <= _TENTATIVE_MISSES)]
 
     def _start(self, detections: Detections, frame: np.ndarray | None) -> None:
-        """Open a track for each detection, and give an ID to each track that has proved itself."""
         if len(detections):
             known = len(self._tracks)
             tracks = np.zeros(known + len(detections), _TRACK)
             tracks[:known], self._tracks = self._tracks, tracks
             motion.start(tracks[known:], detections.xyxy, self._pace)
             self._note_detection(np.arange(known, len(tracks)), detections, frame)
-        proved = np.flatnonzero((self._tracks["id"] == 0) & (self._tracks["hits"] >= self._settings.confirm_hits))
-        self._tracks["id"][proved] = list(itertools.islice(self._ids, len(proved)))
+
+    def _confirm(self, elapsed_s: float, flicker: float) -> None:
+        """Give an ID to each track that has proved itself."""
+        tracks = self._tracks
+        rows = np.flatnonzero((tracks["id"] == 0) & (tracks["misses"] == 0))
+        if len(rows):
+            tracks["proof_s"][rows] += elapsed_s * self._pace * proof.weight(tracks["score"][rows])
+            rows = rows[self._steady()[rows] & (tracks["proof_s"][rows] >= flicker * self._settings.proof_s)]
+            tracks["id"][rows] = list(itertools.islice(self._ids, len(rows)))
 
 
 def _usable(detections: Detections) -> Detections:
