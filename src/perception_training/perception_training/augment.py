@@ -42,17 +42,20 @@ def crop(rng: np.random.Generator, image: Labelled, shape: tuple[int, int], zoom
 
 
 def obstruct(rng: np.random.Generator, image: Labelled) -> Labelled:
-    """Now and then, add what is no part of the scene: burned-in text, a border, or a rail before the lens."""
-    if rng.random() > 0.15:
+    """Now and then, add what is no part of the scene: burned-in text or symbols, a border, or a near rail."""
+    if rng.random() > 0.2:
         return image
     rows, columns = image.pixels.shape
     cover, kind = np.zeros((rows, columns), np.uint8), rng.random()
-    if kind < 0.5:
+    if kind < 0.25:
+        for _ in range(rng.integers(1, 4)):
+            _draw_symbol(rng, cover)
+    elif kind < 0.6:
         for _ in range(rng.integers(1, 4)):
             text = "".join(rng.choice(list("0123456789:.-+[] NEWSIRCAMx"), rng.integers(1, 14)))
             corner = int(rng.integers(columns)), int(rng.integers(rows))
             cv2.putText(cover, text, corner, int(rng.integers(3)), rng.uniform(0.3, 0.8), (255,), 1, cv2.LINE_AA)
-    elif kind < 0.75:
+    elif kind < 0.8:
         np.rot90(cover, int(rng.integers(4)))[: int(np.exp(rng.uniform(0, 3.7)))] = 255
     else:
         start, end = rng.integers(0, rows * 3 // 2, 2).tolist()
@@ -61,6 +64,17 @@ def obstruct(rng: np.random.Generator, image: Labelled) -> Labelled:
     pixels = image.pixels + cover / np.float32(255) * (np.float32(rng.uniform(0, 255)) - image.pixels)
     hidden = np.array([cover[y1 : y2 + 1, x1 : x2 + 1].mean() > 50 for x1, y1, x2, y2 in image.xyxy.astype(int)], bool)
     return replace(image, pixels=pixels.astype(np.uint8)).ignoring(hidden)
+
+
+def _draw_symbol(rng: np.random.Generator, cover: np.ndarray) -> None:
+    """A reticle, or a gauge such as a battery's."""
+    x, y = rng.integers(cover.shape[::-1]).tolist()
+    size, thickness = int(rng.integers(7, 28)), int(rng.integers(1, 3))
+    if rng.random() < 0.5:
+        cv2.drawMarker(cover, (x, y), (255,), int(rng.integers(5)), size, thickness)
+    else:
+        cv2.rectangle(cover, (x, y, size, size // 2 + 2), (255,), thickness)
+        cv2.rectangle(cover, (x + 2, y + 2, int((size - 4) * rng.random()), size // 2 - 2), (255,), -1)
 
 
 def degrade(rng: np.random.Generator, pixels: np.ndarray, noise_levels: float) -> np.ndarray:

@@ -8,6 +8,8 @@ import numpy as np
 from ir_ship_detection.simulator.hulls import draw_hull
 from ir_ship_detection.simulator.texture import Field, log_uniform
 
+_WIDTHS_PX, _WIDTH_SHARES = ((3, 30), (14, 70), (50, 330)), (0.55, 0.3, 0.15)
+
 
 @dataclass(frozen=True)
 class Boat:
@@ -67,7 +69,7 @@ def make_boat(
 def random_boat(rng: np.random.Generator, heat: np.ndarray, shore_rows: np.ndarray, noise: float) -> Boat:
     """A boat on the water that begins at each column's `shore_rows`, from barely visible there to glaring."""
     rows, columns = heat.shape
-    width = log_uniform(rng, 3, 36) if rng.random() < 0.76 else log_uniform(rng, 30, 330)
+    width = log_uniform(rng, *_WIDTHS_PX[rng.choice(3, p=_WIDTH_SHARES)])
     x = rng.uniform(0, columns)
     shore = min(int(shore_rows[max(0, int(x - width / 2)) : int(x + width / 2) + 1].max()), rows - 1)
     depth = rows - shore

@@ -1,4 +1,4 @@
-"""What stands in the water before the far shore: points, moles, islets, bridges and buoys.
+"""What stands in the water before the far shore: points, bluffs, moles, islets, bridges and buoys.
 
 With a straight shoreline alone, a network takes whatever juts out of it for a ship.
 """
@@ -26,12 +26,12 @@ class Foreshore:
         rows, columns = self._cover.shape
         reach = min(log_uniform(rng, 2, 16) if rng.random() < 0.75 else rng.uniform(10, 70), rows - self._waterline_row)
         inland = rng.choice([-1, 1]) * (np.arange(columns, dtype=np.float32) - rng.uniform(0, columns))
-        length = log_uniform(rng, 40, 500) + 3 * reach
-        extent = smoothstep(inland / (log_uniform(rng, 3, 40) + reach / 2))
+        length = log_uniform(rng, 70, 600) + 3 * reach
+        extent = smoothstep(inland / (log_uniform(rng, 3, 90) + reach / 2))
         if rng.random() < 0.7:
             extent *= smoothstep((length - inland) / (length * rng.uniform(0.1, 0.9)))
         bays, hills = (Field(rng, 2.5, 32).patch((1, columns), log_uniform(rng, 1, 5), 1)[0] for _ in range(2))
-        height = reach * rng.uniform(0.7, 1.5) + log_uniform(rng, 3, 40)
+        height = reach * rng.uniform(0.7, 1.5) + log_uniform(rng, 3, 70)
         crest = height * extent * np.maximum(1 + rng.uniform(0.03, 0.3) * hills, 0.2)
         rise = reach * (1 - extent * np.clip(0.9 + rng.uniform(0, 0.15) * bays, 0, 1))
         if reach > 12 and rng.random() < 0.5:  # water shows behind it
@@ -45,13 +45,31 @@ class Foreshore:
         heat = land_heat + rng.uniform(-0.1, 0.35) + coast.ground(rng, cover.shape, max(abs(land_heat), 0.3))
         if rng.random() < 0.5:  # a sunlit quay or rock face
             heat += log_uniform(rng, 0.05, 0.4) * smoothstep(2 - elevation / log_uniform(rng, 2, 15))
-        for _ in range(rng.integers(7) if (built := np.flatnonzero(crest > 0.5 * height)).size else 0):
-            x, wide, high = rng.choice(built), int(log_uniform(rng, 2, 14)), int(log_uniform(rng, 2, 11))
-            floor = int(len(cover) - rise[x] - crest[x] * rng.uniform(0.3, 0.9))
-            house = np.s_[max(0, floor - high) : max(0, floor), max(0, x - wide // 2) : x + wide // 2 + 1]
-            cover[house], heat[house] = 1, heat[house] + log_uniform(rng, 0.08, 0.7)
+        _add_houses(rng, cover, heat, rise, crest * (crest > 0.5 * height))
         self._paint(rng, top, cover, heat)
         self.shore_rows = np.where(crest > 1, np.maximum(self.shore_rows, bottom - rise), self.shore_rows)
+
+    def add_bluff(self, rng: np.random.Generator, land_heat: float) -> None:
+        """A sunlit rock or fort that juts from the far shore. It has a ship's size, but melts into the land."""
+        rows, columns = self._cover.shape
+        height, reach = log_uniform(rng, 8, 45), rng.uniform(1, 6)
+        width = height * rng.uniform(1.5, 6)
+        inland = rng.choice([-1, 1]) * (np.arange(columns, dtype=np.float32) - rng.uniform(0, columns))
+        extent = smoothstep(inland / rng.uniform(2, 10)) * smoothstep(
+            (width - inland) / (width * rng.uniform(0.1, 0.7))
+        )
+        crest = height * extent**0.3 * (1 + 0.12 * Field(rng, 2.5, 32).patch((1, columns), 1.5, 1)[0])
+        bottom = min(int(self._waterline_row + reach), rows)
+        top = max(0, bottom - int(crest.max()) - 12)
+        rise = reach * (1 - extent)
+        elevation = np.arange(bottom - top, 0, -1, dtype=np.float32)[:, None] - rise
+        cover = (
+            smoothstep((crest - elevation) / rng.uniform(3, 10)) * smoothstep(elevation / rng.uniform(1, 4)) * extent
+        )
+        heat = land_heat + log_uniform(rng, 0.06, 0.4) + coast.ground(rng, cover.shape, 0.25)
+        _add_houses(rng, cover, heat, rise, crest * (extent > 0.6))
+        self._paint(rng, top, cover, heat)
+        self.shore_rows = np.where(extent > 0.1, np.maximum(self.shore_rows, bottom - rise), self.shore_rows)
 
     def add_bridge(self, rng: np.random.Generator) -> None:
         """Pylons, piles or wind turbines' towers, often with a deck between them."""
@@ -93,3 +111,14 @@ class Foreshore:
             mirrored = cv2.blur((cover * heat)[::-1][: len(water)].astype(np.float32), (5, 9))
             ripple = 1 + 0.3 * Field(rng, 1).patch(water.shape, 4, 0.6)
             water += rng.uniform(0.08, 0.35) * mirrored * ripple * np.linspace(1, 0, len(water))[:, None]
+
+
+def _add_houses(
+    rng: np.random.Generator, cover: np.ndarray, heat: np.ndarray, rise: np.ndarray, crest: np.ndarray
+) -> None:
+    """On land that begins `rise` rows above the layer's last one, and is `crest` rows high."""
+    for _ in range(rng.integers(7) if (built := np.flatnonzero(crest > 0)).size else 0):
+        x, wide, high = rng.choice(built), int(log_uniform(rng, 2, 14)), int(log_uniform(rng, 2, 11))
+        floor = int(len(cover) - rise[x] - crest[x] * rng.uniform(0.3, 0.9))
+        house = np.s_[max(0, floor - high) : max(0, floor), max(0, x - wide // 2) : x + wide // 2 + 1]
+        cover[house], heat[house] = 1, heat[house] + log_uniform(rng, 0.08, 0.7)

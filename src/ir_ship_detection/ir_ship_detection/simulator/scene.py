@@ -31,6 +31,7 @@ class Conditions:
     waterline: float = 0.42  # share of the frame above it
     coast: bool = True
     points: int = 0  # pieces of land before the far shore
+    bluffs: int = 0
     bridge: bool = False
     buoy: bool = False
     haze: bool = False
@@ -63,6 +64,8 @@ class Scene:
         self.foreshore = Foreshore(conditions.shape, self.waterline_row)
         for _ in range(conditions.points):
             self.foreshore.add_land(rng, float(np.median(above[-8:])) if conditions.coast else rng.uniform(0.1, 0.7))
+        for _ in range(conditions.bluffs if conditions.coast and conditions.waterline else 0):
+            self.foreshore.add_bluff(rng, float(np.median(above[-8:])))
         if conditions.bridge and conditions.waterline:
             self.foreshore.add_bridge(rng)
         if conditions.buoy:
@@ -107,11 +110,12 @@ def random_scene(seed: int, shape: tuple[int, int] = (512, 640), max_boats: int 
         waterline=rng.uniform(0.15, 0.75) if rng.random() < 0.96 else 0,
         coast=coastal,
         points=int(rng.choice([0, 1, 1, 2, 3]) if coastal else rng.random() < 0.15),
+        bluffs=int(rng.integers(3)),
         bridge=rng.random() < 0.1,
         buoy=rng.random() < 0.08,
         haze=rng.random() < 0.3,
-        roughness=log_uniform(rng, 0.003, 0.08),
-        sparkle=rng.random() < 0.3,
+        roughness=log_uniform(rng, 0.003, 0.1),
+        sparkle=rng.random() < 0.45,
         noise=log_uniform(rng, 0.0015, 0.025),
         blur_px=log_uniform(rng, 0.45, 1.7),
         gain_control=rng.random() < 0.6,

@@ -25,9 +25,10 @@ class Sensor:
         )
         pattern += noise * rng.random() ** 2 * rng.standard_normal(shape[1])
         pattern += noise * rng.random() ** 4 * rng.standard_normal((shape[0], 1))
-        if rng.random() < 0.3:
-            dead = rng.integers(1, 20)
-            pattern[rng.integers(0, shape[0], dead), rng.integers(0, shape[1], dead)] += rng.normal(0, 0.5, dead)
+        if rng.random() < 0.4:
+            for row, column in rng.integers(0, shape, (int(log_uniform(rng, 2, 150)), 2)):
+                high, wide = 1 + (rng.random(2) < 0.2)  # Dead pixels also come in pairs and clusters.
+                pattern[row : row + high, column : column + wide] += rng.normal(0.1, 0.6)
         self._pattern = pattern.astype(np.float32)
 
     def __call__(self, heat: np.ndarray, rng: np.random.Generator) -> np.ndarray:

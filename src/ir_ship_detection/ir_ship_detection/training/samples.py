@@ -24,7 +24,7 @@ REAL_SETS = {
     "thermal/surf": (0.07, (0.9, 1.9)),
     "visible/coral": (0.08, (0.55, 1.4)),
     "visible/shore": (0.06, (0.45, 1.2)),
-    "visible/types": (0.07, (0.2, 0.7)),
+    "visible/types": (0.08, (0.2, 0.7)),
 }
 _VISIBLE_LEVELS = 9
 _BLACK_HOT = 0.15  # share of the scenes
