@@ -2,7 +2,7 @@
 version: 1
 base: imagenet
 size: slim
-steps: 16500
+steps: 37000
 learning_rate: 0.0025
 fast: true
 save_every: 250

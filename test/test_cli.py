@@ -56,6 +56,18 @@ def test_track_follows_the_boats_of_a_video_and_draws_them(tmp_path, video, shot
         assert (green - blue)[y1 - 5 : y2 + 5, x1 - 5 : x2 + 5].max() > 50
 
 
+@pytest.mark.parametrize("fault", ["flat", "frozen"])
+def test_c7_a_calibration_starts_no_ship_and_changes_no_id(tmp_path, shots, fault):
+    frames, rng = [shot.pixels for shot in shots], np.random.default_rng(0)
+    for index in range(30, 45):
+        frames[index] = frames[29] if fault == "frozen" else rng.normal(7000, 3, frames[0].shape).astype(np.uint16)
+    assert keelwatch("track", write_bag(tmp_path / "bag", frames), "--out", tmp_path / "t.jsonl").returncode == 0
+    lines = read_jsonl(tmp_path / "t.jsonl")
+    assert [sorted(numbers) for numbers, _ in tracks_of(lines)[2:]] == [[1, 2, 3]] * 88
+    assert lines[44]["fault"] == fault
+    assert_follows_truth(tracks_of(lines[:30] + lines[45:]), shots[:30] + shots[45:])
+
+
 def test_track_takes_a_bag_and_another_detectors_boxes(tmp_path, shots):
     bag = write_bag(tmp_path / "bag", [shot.pixels for shot in shots[:20]])
     rows = [f"{frame},-1,500,20,30,10,0.2,-1,-1,-1\n{frame},-1,nan,1,1,1,1\n" for frame in range(1, 21)]

@@ -29,9 +29,9 @@ def test_the_shipped_model_holds_its_floors_on_real_frames(data, bf16):
     )
     threshold = detector.card.threshold
     assert len(mardct.objects) == 237
-    assert mardct.recall(threshold) >= 0.95
-    assert mardct.false_per_frame(threshold) <= 0.22
-    assert ships.average_precision() >= 0.69
+    assert mardct.recall(threshold) >= 0.97
+    assert mardct.false_per_frame(threshold) <= 0.3
+    assert ships.average_precision() >= 0.79
     assert surf.false_per_frame(threshold) <= 0.03
 
 

@@ -230,6 +230,20 @@ def test_t1_t5_the_tracker_serves_another_detector_and_never_repeats_an_id(proce
     assert runs[1] > runs[0]
 
 
+def test_t8_on_simulated_time_a_looping_bag_and_zero_stamps_get_new_ids(processes, probe, shots):
+    processes.graph(use_sim_time=True)
+    publisher, received, laps = probe.raw_publisher(topics.IMAGE_RAW), probe.record(topics.TRACKS), []
+    connect(probe)
+    for second, step_ns in (50, 100_000_000), (50, 100_000_000), (0, 0):
+        for index, shot in enumerate(shots[:18:3]):
+            message = image(probe, shot.pixels, "mono16")
+            message.header.stamp.sec, message.header.stamp.nanosec = second, index * step_ns
+            received.clear()
+            answer = exchange(probe, publisher, message, received)
+        laps.append({box.id for box in answer.detections})
+    assert ([len(lap) for lap in laps], len(set.union(*laps))) == ([3, 3, 3], 9)
+
+
 def test_the_overlay_works_only_while_someone_watches(processes, probe, shots):
     processes.graph()
     publisher, states = probe.raw_publisher(topics.IMAGE_RAW), probe.record(topics.TRACK_STATES)

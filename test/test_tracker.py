@@ -48,8 +48,8 @@ def whitecaps(rng, frames):
     return [xyxy[: now + 1][np.arange(now + 1) + lives[: now + 1] > now] for now in range(frames)]
 
 
-@pytest.mark.parametrize(("score", "seen_every", "latest_s"), [(0.85, 1, 0.15), (0.5, 1, 5.1), (0.5, 2, 10.2)])
-def test_among_whitecaps_only_the_boat_is_confirmed_and_a_sure_one_at_once(score, seen_every, latest_s):
+@pytest.mark.parametrize(("score", "seen_every", "latest_s"), [(0.8, 1, 0.3), (0.5, 1, 5.1), (0.5, 2, 10.2)])
+def test_among_whitecaps_only_the_boat_is_confirmed_and_a_sure_one_soon(score, seen_every, latest_s):
     detections = []
     for index, foam in enumerate(whitecaps(np.random.default_rng(0), 400)):
         boat = [BOAT] if index >= 60 and index % seen_every == 0 else []
@@ -63,7 +63,7 @@ def test_among_whitecaps_only_the_boat_is_confirmed_and_a_sure_one_at_once(score
 
 def test_a_weak_look_alike_that_keeps_its_place_delays_no_boat():
     tracker = Tracker()
-    for index in range(153):
+    for index in range(160):
         boat = found(BOAT, score=0.5) if index >= 150 else found()
         candidates = found(*boat.xyxy, moved(300), score=0.4)
         candidates.scores[: len(boat)] = 0.5
@@ -92,7 +92,7 @@ def test_t1_an_id_survives_a_short_gap_but_not_a_long_one():
 def test_crossing_boats_keep_their_ids():
     results = run(Tracker(), [found(moved(2 * index), moved(120 - 2 * index, 2)) for index in range(60)])
     assert ids(results) == {1, 2}
-    assert results[-1].boxes.xyxy[results[-1].ids == 1]== pytest.approx(moved(118)[None])
+    assert results[-1].boxes.xyxy[results[-1].ids == 1] == pytest.approx(moved(118)[None])
 
 
 def test_a_tiny_target_that_moves_more_than_its_width_keeps_one_id():

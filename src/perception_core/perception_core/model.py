@@ -16,7 +16,7 @@ from perception_core.settings import Settings, read_yaml
 CARD, ONNX, WEIGHTS = "card.yaml", "model.onnx", "weights.safetensors"
 CARD_VERSION = 1
 # The package that carries each shipped model, in its `models` folder. It is located, never imported.
-_SHIPPED = {"ships": "ir_ship_detection"}
+_SHIPPED = {"ships": "ir_ship_detection", "ships-paper": "ir_ship_detection"}
 
 
 class ModelInput(Settings):

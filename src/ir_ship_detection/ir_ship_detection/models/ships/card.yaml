@@ -6,8 +6,8 @@ input:
   usual_shape: [512, 640]
 enhancement: {stretch: true, percentile: 1.0, headroom: 0.15, min_span_counts: 24.0, min_span_noise: 16.0, time_constant_s: 1.0,
   gamma: 1.0}
-threshold: 0.49
-weak_threshold: 0.33
+threshold: 0.47
+weak_threshold: 0.3
 nms_iou: 0.3
 network:
   backbone_blocks: 10
@@ -20,11 +20,11 @@ network:
   - - [150.0, 75.0]
   reach_cells: 3.0
   size_power: 3
-onnx_sha256: a920e97d33c85879e9f4a7de2d06043109b137e28f1141b6a85c24062f7f01bb
+onnx_sha256: 1355f8be72c0fc3f645edae1c73c0d45e16e69588f4dc5a2f1a4c71029b760da
 training:
   base: imagenet
   loss: peaks
-  steps: 16500
+  steps: 37000
   batch: 16
   optimiser: adamw
   learning_rate: 0.0025
@@ -46,9 +46,9 @@ data:
   licence: 'CC BY 4.0, as the uploaders state'}
 scores:
   found_at_iou: 0.1
-  simulator (validation): {frames: 600, boats: 2472, found: 0.824, false_per_frame: 0.46}
-  thermal/mardct (test): {frames: 175, boats: 237, found: 0.97, false_per_frame: 0.166}
-  thermal/ships (test): {frames: 30, boats: 41, found: 0.634, false_per_frame: 0.367}
-  thermal/surf (test): {frames: 172, boats: 0, found: null, false_per_frame: 0.006}
+  simulator (validation): {frames: 600, boats: 2461, found: 0.806, false_per_frame: 0.518}
+  thermal/mardct (test): {frames: 175, boats: 237, found: 0.992, false_per_frame: 0.257}
+  thermal/ships (test): {frames: 30, boats: 41, found: 0.756, false_per_frame: 0.367}
+  thermal/surf (test): {frames: 172, boats: 0, found: null, false_per_frame: 0.012}
 licences: {weights: Apache-2.0. See `data` for the terms of the images that they learned from., backbone: 'timm/mobilenetv3_small_100.lamb_in1k:
     Apache-2.0, pretrained on ImageNet-1k'}
