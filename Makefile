@@ -4,6 +4,7 @@ VENV ?= .venv
 ROS := $(if $(ROS_DISTRO),$(ROS_DISTRO),wheels)
 ROS_EXTRA := $(if $(ROS_DISTRO),ros-sourced,ros-wheels)
 PIP := $(VENV)/bin/python -m pip install --quiet
+MODEL ?= ships
 DATA := $(or $(KEELWATCH_DATA),../shared/data)
 MESSAGES := $(wildcard src/perception_msgs/msg/* standins/*/msg/*)
 
@@ -33,7 +34,7 @@ bench: setup $(VENV)/.has-train .venv-peer/.ready
 # glibc would hand each large tensor back to the kernel, which costs a quarter of the speed.
 model: $(VENV)/.has-train
 	MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
-	  $(VENV)/bin/python -m ir_ship_detection.training config/train-ships.yaml --data $(DATA) --out runs/ships
+	  $(VENV)/bin/python -m ir_ship_detection.training config/train-$(MODEL).yaml --data $(DATA) --out runs/$(MODEL)
 
 # The wheels and a distribution must not mix, so changing between them starts afresh.
 $(VENV)/.for-$(ROS):

@@ -64,7 +64,7 @@ def main() -> None:
         for file in files:
             given = np.load(file)
             frames = np.load(str(given["frames"]), mmap_mode="r")
-            tracks = {"Keelwatch": given["ours"]}
+            tracks = {"Keelwatch": given["ours"], "with proof_s 0": given["without_proof"]}
             tracks |= {
                 name: track(peer, given["detections"], frames)
                 for name, peer in peers(given["threshold"].item()).items()

@@ -11,7 +11,7 @@ from perception_core import boxes
 from perception_core.boxes import Detections
 from perception_core.enhance import Enhancement, Enhancer
 from perception_core.sources import open_recording
-from perception_core.tracking import Tracker
+from perception_core.tracking import Tracker, TrackerSettings
 
 FPS = 30
 NOISY_THRESHOLD = 0.5
@@ -68,8 +68,8 @@ def noisy_truth(sequence: Sequence, seed: int = 0) -> list[Detections]:
     return result
 
 
-def track(sequence: Sequence, candidates: list[Detections], threshold: float) -> np.ndarray:
-    tracker, rows = Tracker(), []
+def track(sequence: Sequence, candidates: list[Detections], threshold: float, **settings: float) -> np.ndarray:
+    tracker, rows = Tracker(TrackerSettings(**settings)), []
     for index, (frame, found) in enumerate(zip(sequence.frames, candidates, strict=True)):
         tracks = tracker.step(index / FPS, found[found.scores >= threshold], frame, found)
         rows.append(np.column_stack([np.full(len(tracks), index), tracks.ids, tracks.boxes.xyxy]))

@@ -36,6 +36,7 @@ def main(peer_python: Annotated[Path, typer.Option()], data: Annotated[Path, typ
                     detections=np.vstack(table),
                     threshold=threshold,
                     ours=track(sequence, candidates, threshold),
+                    without_proof=track(sequence, candidates, threshold, proof_s=0),
                 )
                 groups[f"{'rough seas' if 'rough' in sequence.name else 'usvtrack'}, {source}"].append(file)
         command = [peer_python, Path(__file__).with_name("peer_trackers.py")]

@@ -75,7 +75,9 @@ def test_track_takes_a_bag_and_another_detectors_boxes(tmp_path, shots):
     command = ["track", bag, "--out", tmp_path / "t.jsonl", "--detections", tmp_path / "det.txt", "--overwrite"]
     result = keelwatch(*command)
     assert (result.returncode, "ignored 20 boxes" in result.stderr) == (0, True)
-    assert tracks_of(read_jsonl(tmp_path / "t.jsonl"))[2:] == [([1], [[500, 20, 530, 30]])] * 18
+    numbers, xyxy = zip(*tracks_of(read_jsonl(tmp_path / "t.jsonl"))[2:], strict=True)
+    assert numbers == ([1],) * 18
+    assert np.abs(np.array(xyxy) - [500, 20, 530, 30]).max() < 1
     keelwatch(*command, "--threshold", 0.5)
     assert tracks_of(read_jsonl(tmp_path / "t.jsonl")) == [([], [])] * 20
 

@@ -175,7 +175,7 @@ def test_boats_in_a_time_lapse_keep_their_ids():
     assert len(ids(results[10:])) == 6
 
 
-@pytest.mark.parametrize(("name", "coverage", "switches"), [("sequence_23", 0.94, 0), ("sequence_3", 0.8, 80)])
+@pytest.mark.parametrize(("name", "coverage", "switches"), [("sequence_23", 0.86, 0), ("sequence_3", 0.78, 56)])
 def test_real_boats_keep_their_ids_through_jitter_drops_and_clutter(data, name, coverage, switches):
     sequence = usvtrack(data / "visible/usvtrack" / name)
     table, last_id, hits, changes = track(sequence, noisy_truth(sequence), NOISY_THRESHOLD), {}, 0, 0

@@ -11,7 +11,7 @@ from perception_core.regions import Regions
 from perception_core.settings import Settings, setting
 
 _SAMPLES = 4096
-# How far the smoothed levels may trail the scene, in spans. A jump in gain or offset is followed at once.
+# How far the smoothed levels may trail the scene, in spans. A jump by a whole span is followed at once.
 _MAX_LAG = 0.25
 # The tone curve is tabulated over this many spans on each side of the scene's middle.
 _REACH_SPANS = 32
@@ -85,8 +85,9 @@ class Enhancer:
             levels = self._measure(grey, sample)
             elapsed_s = stamp_s - self._stamp_s if stamp_s > self._stamp_s else 1 / 30
             kept = math.exp(-elapsed_s / max(self._settings.time_constant_s, 1e-9))
-            limit = _MAX_LAG * (levels[1] - levels[0])
-            self._levels = levels + np.clip(kept * (self._levels - levels), -limit, limit)
+            lag, span = self._levels - levels, levels[1] - levels[0]
+            limit = _MAX_LAG * span if np.abs(lag).max() < span else 0
+            self._levels = levels + np.clip(kept * lag, -limit, limit)
         self._sample, self._stamp_s = sample, stamp_s
         return self._levels
 
