@@ -14,6 +14,7 @@ from ir_ship_detection import ShipDetector
 from ir_ship_detection.simulator import Conditions, passage, random_scene
 from media import assert_same_ships, eight_bits
 from perception_core import boxes
+from perception_core.enhance import Enhancer
 from perception_core.errors import InputError
 from perception_core.metrics import evaluate
 from perception_core.model import Model
@@ -33,6 +34,15 @@ def test_the_shipped_model_holds_its_floors_on_real_frames(data, bf16):
     assert mardct.false_per_frame(threshold) <= 0.3
     assert ships.average_precision() >= 0.79
     assert surf.false_per_frame(threshold) <= 0.03
+
+
+def test_the_papers_model_holds_its_floor_and_takes_plain_gamma_4(data):
+    detector = ShipDetector("ships-paper", threshold=0.05)
+    [ships] = evaluate(
+        ((detector(image.pixels), image) for image in read_labels(data / "thermal/ships/test.json")), [0.3]
+    )
+    assert ships.average_precision() >= 0.63
+    assert Enhancer(detector.card.enhancement)(np.array([[0, 128, 255]], np.uint8)).tolist() == [[0, 16, 255]]
 
 
 def test_c5_narrow_counts_and_8_bits_give_the_same_ships(detector, shots):

@@ -37,8 +37,10 @@ def test_one_definition_has_both_sizes(architecture, millions):
     assert [64 // output.shape[2] for output in network(torch.zeros(2, 1, 64, 96))] == list(architecture.strides)
 
 
-def test_the_shipped_weights_and_onnx_file_are_one_network(shots):
-    model = Model.open("ships")
+@pytest.mark.parametrize("name", ["ships", "ships-paper"])
+def test_a_shipped_models_recipe_weights_and_onnx_file_agree(shots, name):
+    model, recipe = Model.open(name), Recipe.read(ROOT / f"config/train-{name}.yaml").card(("ship",), [])
+    assert (recipe.training, recipe.enhancement) == (model.card.training, model.card.enhancement)
     network = trained_network(model).eval()
     frame = Enhancer(model.card.enhancement)(shots[0].pixels)
     outputs = Runtime(model, RuntimeSettings(bf16=False))(frame)
@@ -69,9 +71,8 @@ def test_the_papers_recipe_trains(tmp_path):
     assert (group["momentum"], group["weight_decay"], card.nms_iou, card.enhancement.gamma) == (0.937, 5e-4, 0.6, 4)
 
 
-def test_the_shipped_card_is_its_recipes_and_the_rebuild_runs(tmp_path, data, monkeypatch):
-    recipe, shipped = Recipe.read(ROOT / "config/train-ships.yaml"), Model.open("ships").card
-    assert recipe.card(("ship",), []).training == shipped.training
+def test_the_rebuild_runs(tmp_path, data, monkeypatch):
+    shipped = Model.open("ships").card
     monkeypatch.setattr("ir_ship_detection.training.shipped._VALIDATION_SCENES", 3)
     card = build_model(Recipe(steps=1, batch=2), data, tmp_path).card
     assert (card.scores.keys(), card.data) == (shipped.scores.keys(), shipped.data)
