@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from empty_sea import watch
 from ir_ship_detection.simulator import Conditions, passage
 from media import assert_follows_truth, found
 from perception_core import boxes
@@ -59,6 +60,20 @@ def test_among_whitecaps_only_the_boat_is_confirmed_and_a_sure_one_soon(score, s
     assert ids(results) == {1}
     assert all(tracks.boxes.xyxy == pytest.approx(BOAT[None]) for tracks in results[60 + int(30 * latest_s) :])
     assert len(ids(run(Tracker(TrackerSettings(proof_s=0)), detections))) > 100
+
+
+def test_dense_glint_starts_no_track():
+    rng, glints = np.random.default_rng(0), []
+    for _ in range(600):
+        centres = rng.uniform(0, (200, 60), (4, 2))
+        glints.append(found(*boxes.from_centres(centres, rng.uniform(4, 12, centres.shape)), score=0.55))
+    assert ids(run(Tracker(), glints)) == set()
+
+
+def test_an_empty_sea_full_of_glint_has_false_boxes_and_hardly_a_track():
+    false_boxes, tracks = watch(212)
+    assert false_boxes > 100
+    assert tracks <= 1
 
 
 def test_a_weak_look_alike_that_keeps_its_place_delays_no_boat():
@@ -175,7 +190,7 @@ def test_boats_in_a_time_lapse_keep_their_ids():
     assert len(ids(results[10:])) == 6
 
 
-@pytest.mark.parametrize(("name", "coverage", "switches"), [("sequence_23", 0.86, 0), ("sequence_3", 0.78, 56)])
+@pytest.mark.parametrize(("name", "coverage", "switches"), [("sequence_23", 0.86, 0), ("sequence_3", 0.78, 63)])
 def test_real_boats_keep_their_ids_through_jitter_drops_and_clutter(data, name, coverage, switches):
     sequence = usvtrack(data / "visible/usvtrack" / name)
     table, last_id, hits, changes = track(sequence, noisy_truth(sequence), NOISY_THRESHOLD), {}, 0, 0

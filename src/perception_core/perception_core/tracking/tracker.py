@@ -121,7 +121,7 @@ class Tracker:
         self._end_lost()
         self._start(spare, frame)
         flicker = self._flicker(np.vstack([detections.xyxy, weak.xyxy]), np.vstack([spare.xyxy, weak_spare.xyxy]))
-        self._confirm(elapsed_s, flicker)
+        self._confirm(elapsed_s, flicker, detections)
         return self.report(fault)
 
     def report(self, fault: str = "") -> Tracks:
@@ -197,7 +197,8 @@ class Tracker:
         paired, columns = assign(self._rule(part["box"], motion.spread_px(part), detections.xyxy))
         rows, matched = rows[paired], detections[columns]
         surprises = motion.correct(tracks, rows, matched.xyxy)
-        self._pace = motion.next_pace(self._pace, surprises[self._steady()[rows]])
+        # Glint would raise the pace, and a raised pace links more glint.
+        self._pace = motion.next_pace(self._pace, surprises[tracks["id"][rows] > 0])
         self._note_detection(rows, matched, frame)
         return detections[np.delete(np.arange(len(detections)), columns)]
 
@@ -258,13 +259,14 @@ class Tracker:
             motion.start(tracks[known:], detections.xyxy, self._pace)
             self._note_detection(np.arange(known, len(tracks)), detections, frame)
 
-    def _confirm(self, elapsed_s: float, flicker: float) -> None:
-        """Give an ID to each track that has proved itself."""
+    def _confirm(self, elapsed_s: float, flicker: float, detections: Detections) -> None:
+        """Give an ID to each track that has proved itself. A weak box adds to the proof, but never completes it."""
         tracks = self._tracks
         rows = np.flatnonzero((tracks["id"] == 0) & (tracks["misses"] == 0))
         if len(rows):
             tracks["proof_s"][rows] += elapsed_s * self._pace * proof.weight(tracks["score"][rows])
-            rows = rows[self._steady()[rows] & (tracks["proof_s"][rows] >= flicker * self._settings.proof_s)]
+            proved = self._steady() & (tracks["proof_s"] >= flicker * self._settings.proof_s)
+            rows = rows[proved[rows] & (tracks["score"][rows] >= detections.scores.min(initial=np.inf))]
             tracks["id"][rows] = list(itertools.islice(self._ids, len(rows)))
 
 
