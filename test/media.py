@@ -44,7 +44,7 @@ def image_fields(pixels, encoding, padding=0, big_endian=False):
 
 def write_video(path, frames, codec="libx264", pix_fmt="yuv420p", sound_s=0.0, **container_options):
     with av.open(str(path), "w", options=container_options) as container:
-        stream = container.add_stream(codec, 30, {"crf": "16", "preset": "veryfast"} if codec == "libx264" else {})
+        stream = container.add_stream(codec, 30, {"crf": "6", "preset": "veryfast"} if codec == "libx264" else {})
         encoder = stream.codec_context
         encoder.height, encoder.width, encoder.pix_fmt = *frames[0].shape, pix_fmt
         if sound_s:
