@@ -35,7 +35,7 @@ bench: setup $(VENV)/.has-train .venv-peer/.ready
 # glibc would hand each large tensor back to the kernel, which costs a quarter of the speed.
 model: $(VENV)/.has-train
 	MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
-	  $(VENV)/bin/python -m ir_ship_detection.training config/train-$(MODEL).yaml --data $(DATA) --out runs/$(MODEL)
+	  $(VENV)/bin/python -m keelwatch.rebuild config/train-$(MODEL).yaml --data $(DATA) --out runs/$(MODEL)
 
 # The wheels and a distribution must not mix, so changing between them starts afresh.
 $(VENV)/.for-$(ROS):

@@ -10,17 +10,17 @@ import typer
 from ir_ship_detection import ShipDetector
 from ir_ship_detection.scr import Histograms, scr
 from ir_ship_detection.training.recipe import Recipe
-from ir_ship_detection.training.runs import run
 from ir_ship_detection.training.samples import ShipSamples
-from ir_ship_detection.training.scoring import validation_scenes
+from ir_ship_detection.training.shipped import validation_scenes
 from perception_core.enhance import Enhancement, Enhancer
 from perception_core.metrics import evaluate
+from perception_training.runs import run
 
 RECIPE = Path(__file__).parents[1] / "config/train-ships.yaml"
 
 
 def main(data: Annotated[Path, typer.Option()], out: Annotated[Path, typer.Option()], steps: int = 1500) -> None:
-    scenes, stretch = list(validation_scenes(600)), Enhancer(Enhancement())
+    scenes, stretch = list(validation_scenes()), Enhancer(Enhancement())
     levels = Histograms.join([Histograms.of(replace(scene, pixels=stretch(scene.pixels))) for scene in scenes])
     contrast = scr(levels.targets, levels.rings, 1)
     faint = contrast < np.quantile(contrast, 1 / 3)

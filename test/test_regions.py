@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 
 from ir_ship_detection import ShipDetector
+from ir_ship_detection.detector import DetectorSettings
 from ir_ship_detection.simulator import Conditions, passage
-from keelwatch.config import detector_settings, tracker_settings
+from keelwatch.config import read_settings
 from media import assert_same_ships, found
 from perception_core.enhance import Enhancement, Enhancer
 from perception_core.errors import InputError
@@ -92,7 +93,7 @@ def test_a_recording_takes_the_vessels_config(tmp_path, shots, command):
 
 def test_options_win_over_the_config(tmp_path):
     (tmp_path / "my.yaml").write_text("/**/ship_detector: {ros__parameters: {threshold: 0.3, threads: 1}}")
-    settings = detector_settings(tmp_path / "my.yaml", threshold=0.6, model="")
+    settings = read_settings(DetectorSettings, "ship_detector", tmp_path / "my.yaml", threshold=0.6, model="")
     assert (settings.threshold, settings.threads, settings.model) == (0.6, 1, "ships")
 
 
@@ -108,4 +109,4 @@ def test_options_win_over_the_config(tmp_path):
 def test_a_bad_config_is_refused(tmp_path, text, message):
     (tmp_path / "my.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
-        tracker_settings(tmp_path / "my.yaml")
+        read_settings(TrackerSettings, "tracker", tmp_path / "my.yaml")

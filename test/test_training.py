@@ -21,13 +21,13 @@ from processes import KEELWATCH, ROOT, keelwatch
 torch = pytest.importorskip("torch", reason="needs the train extra, which `make test` installs")
 
 from ir_ship_detection.training.network import YoloV5Mobile  # noqa: E402
-from ir_ship_detection.training.own_data import hold_out  # noqa: E402
-from ir_ship_detection.training.recipe import Recipe, loss_for, network_for, trained_network  # noqa: E402
+from ir_ship_detection.training.recipe import Recipe  # noqa: E402
 from ir_ship_detection.training.samples import ShipSamples  # noqa: E402
 from ir_ship_detection.training.shipped import build_model  # noqa: E402
 from perception_training.augment import crop  # noqa: E402
 from perception_training.export import export  # noqa: E402
 from perception_training.loop import Schedule, read_checkpoint, train  # noqa: E402
+from perception_training.runs import hold_out  # noqa: E402
 
 
 @pytest.mark.parametrize(("architecture", "millions"), [(PAPER, 3.54), (SLIM, 0.62)])
@@ -41,7 +41,7 @@ def test_one_definition_has_both_sizes(architecture, millions):
 def test_a_shipped_models_recipe_weights_and_onnx_file_agree(shots, name):
     model, recipe = Model.open(name), Recipe.read(ROOT / f"config/train-{name}.yaml").card(("ship",), [])
     assert (recipe.training, recipe.enhancement) == (model.card.training, model.card.enhancement)
-    network = trained_network(model).eval()
+    network = Recipe.trained_network(model).eval()
     frame = Enhancer(model.card.enhancement)(shots[0].pixels)
     outputs = Runtime(model, RuntimeSettings(bf16=False))(frame)
     for ours, expected in zip(outputs, network(torch.from_numpy(frame)[None, None]), strict=True):
@@ -54,8 +54,8 @@ def test_a_new_network_learns_two_classes_and_finds_them_after_export(tmp_path, 
     sample = Labelled(Enhancer(Enhancement())(shot.pixels), shot.xyxy, kinds=np.array([0, 1]))
     card = Recipe(base="imagenet", size=size, loss=loss).card(("kayak", "ferry"), [])
     torch.manual_seed(0)
-    network, schedule = network_for(card), Schedule(steps=steps, batch=2, learning_rate=4e-3, fast=False)
-    train(network, loss_for(card), lambda _: itertools.repeat(sample), schedule, tmp_path, {})
+    network, schedule = Recipe.network_for(card), Schedule(steps=steps, batch=2, learning_rate=4e-3, fast=False)
+    train(network, Recipe.loss_for(card), lambda _: itertools.repeat(sample), schedule, tmp_path, {})
     model = export(network, card, tmp_path)
     found = ShipDetector(model.folder, threshold=0.3)(shot.pixels)
     assert_same_ships(found.xyxy, shot.xyxy, min_iou=0.5)
@@ -66,7 +66,14 @@ def test_a_new_network_learns_two_classes_and_finds_them_after_export(tmp_path, 
 def test_the_papers_recipe_trains(tmp_path):
     recipe = Recipe.read(ROOT / "config/train-paper.yaml", steps=2, batch=2).model_copy(update={"fast": False})
     card = recipe.card(("ship",), [])
-    train(network_for(card), loss_for(card), ShipSamples(card.enhancement, None, recipe.crop), recipe, tmp_path, {})
+    train(
+        Recipe.network_for(card),
+        Recipe.loss_for(card),
+        ShipSamples(card.enhancement, None, recipe.crop),
+        recipe,
+        tmp_path,
+        {},
+    )
     group = read_checkpoint(tmp_path)["optimiser"]["param_groups"][0]
     assert (group["momentum"], group["weight_decay"], card.nms_iou, card.enhancement.gamma) == (0.937, 5e-4, 0.6, 4)
 

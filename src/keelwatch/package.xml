@@ -6,6 +6,7 @@
   <maintainer email="maintainers@keelwatch.invalid">Keelwatch maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>crack_tracking</exec_depend>
   <exec_depend>ir_ship_detection</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>

@@ -11,6 +11,7 @@ from perception_core import boxes
 from perception_core.boxes import MAX_BOXES, Detections
 from perception_core.enhance import Enhancer
 from perception_core.errors import InputError
+from perception_core.health import FLAT, is_flat
 from perception_core.inference import Runtime, RuntimeSettings
 from perception_core.model import CARD, ONNX, Model
 from perception_core.regions import Regions, RegionSettings
@@ -39,10 +40,8 @@ class ShipDetector:
 
     def __init__(self, model: str | Path = "ships", **options: Any) -> None:
         settings = DetectorSettings.parse({"model": str(model), **options}, "ship detector")
-        opened = Model.open(model)
+        opened = Model.open(model, "ships")
         self.card = card = opened.card
-        if card.task != "ships":
-            raise InputError(f"{opened.folder / CARD} describes a model for {card.task}, not for ships")
         self.threshold = settings.threshold or card.threshold
         self._architecture = Architecture.parse(card.network, f"{opened.folder / CARD}: network")
         self._classes = np.array(card.classes, object)
@@ -67,6 +66,10 @@ class ShipDetector:
         """For a frame that is already enhanced: the ships, and the same followed by the weak boxes."""
         candidates = self._detect(enhanced, min(self.card.weak_threshold, self.threshold))
         return candidates[candidates.scores >= self.threshold], candidates
+
+    def fault(self, enhanced: np.ndarray) -> str:
+        """Why a frame on its own says nothing, or an empty string."""
+        return FLAT if is_flat(self.regions.blank(enhanced)) else ""
 
     def _detect(self, enhanced: np.ndarray, threshold: float) -> Detections:
         least_logit = math.log(threshold / max(1 - threshold, 1e-12))

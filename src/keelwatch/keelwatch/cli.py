@@ -7,11 +7,11 @@ import typer
 
 from keelwatch import cli_dataset, cli_models
 from keelwatch.cli_options import Backend, Config, Fps, Input, ModelName, Out, Overwrite, Profile, Threshold, TopicName
-from keelwatch.graphs import ARGUMENTS, GRAPHS, PROFILES
+from keelwatch.graphs import ARGUMENTS, GRAPHS, PROFILES, arguments_of
 from perception_core.errors import InputError
 
 app = typer.Typer(
-    help="Perception for ships: finds and tracks small boats in thermal video.",
+    help="Perception for ships: tracks small boats in thermal video, and cracks in inspection video.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -23,12 +23,13 @@ app.add_typer(cli_dataset.app, name="dataset")
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(
     context: typer.Context,
-    graph: Literal["ships"],
+    graph: Literal["ships", "cracks"],
     source: Annotated[str, typer.Option(help=ARGUMENTS["source"])] = "",
     config: Config = None,
     model: ModelName = "",
     profile: Profile = "default",
     video: Annotated[str, typer.Option(help=ARGUMENTS["video"])] = "",
+    out: Annotated[str, typer.Option(help=ARGUMENTS["out"])] = "",
 ) -> None:
     """Run a graph over ROS 2, in one process. Takes --ros-args at the end.
 
@@ -43,7 +44,9 @@ def run(
             f"ROS 2 is not ready ({error}). Run `make setup`, or source ROS 2 and run `keelwatch setup-ros`."
         ) from None
 
-    given = {"source": source, "model": model, "profile": profile, "video": video}
+    given = {"source": source, "model": model, "profile": profile, "video": video, "out": out}
+    if foreign := [name for name in given if given[name] not in ("", "default") and name not in arguments_of(graph)]:
+        raise InputError(f"the {graph} graph has no --{foreign[0]}. Its settings are in config/{graph}*.yaml")
     ros_args = (["--ros-args", "--params-file", str(config), "--"] if config else []) + context.args
     run_nodes({node.node_class: node.parameters(given) for node in GRAPHS[graph]}, ros_args, whole_graph=True)
 
@@ -60,18 +63,20 @@ def detect(
     fps: Fps = 30.0,
     overwrite: Overwrite = False,
 ) -> None:
-    """Find the ships in each image on its own.
+    """Find the ships in each image on its own, or with --model cracks, the cracks.
 
     Example: keelwatch detect frames/ --out boxes.jsonl
     """
-    from ir_ship_detection import ShipDetector
-    from keelwatch import offline
-    from keelwatch.config import detector_settings
+    from keelwatch import offline, tasks
+    from keelwatch.config import addresses, read_settings
     from perception_core.sources import open_recording
 
     offline.check_outputs([out], [source, config], overwrite)
-    settings = detector_settings(config, model=model, threshold=threshold, backend=backend)
-    offline.detect(open_recording(source, fps, topic), ShipDetector(**settings.model_dump()), out)
+    task = tasks.task_of(model) if model else "cracks" if addresses(config, "inspection") else "ships"
+    kind, node = tasks.part(task, "detector:DetectorSettings"), tasks.TASKS[task].node
+    settings = read_settings(kind, node, config, model=model, threshold=threshold, backend=backend)
+    detector = tasks.detector_for(**settings.model_dump())
+    offline.detect(open_recording(source, fps, topic, detector.card.enhancement.colour), detector, out)
 
 
 @app.command()
@@ -101,18 +106,21 @@ def track(
     Example: keelwatch track night.mp4 --out tracks.jsonl --video tracks.mp4
     """
     from ir_ship_detection import ShipDetector
+    from ir_ship_detection.detector import DetectorSettings
     from keelwatch import offline
-    from keelwatch.config import detector_settings, tracker_settings
+    from keelwatch.config import read_settings
     from perception_core.enhance import Enhancer
     from perception_core.model import Model
     from perception_core.mot import GivenBoxes
     from perception_core.sources import open_recording
-    from perception_core.tracking import Tracker
+    from perception_core.tracking import Tracker, TrackerSettings
 
     offline.check_outputs([out, video], [source, detections, config], overwrite)
-    settings = detector_settings(config, model=model, threshold=threshold, backend=backend)
-    recording, card = open_recording(source, fps, topic), Model.open(settings.model).card
-    tracker = Tracker(tracker_settings(config, **PROFILES[profile]))
+    settings = read_settings(
+        DetectorSettings, "ship_detector", config, model=model, threshold=threshold, backend=backend
+    )
+    recording, card = open_recording(source, fps, topic), Model.open(settings.model, "ships").card
+    tracker = Tracker(read_settings(TrackerSettings, "tracker", config, **PROFILES[profile]))
     enhance = Enhancer(card.enhancement, tracker.regions)
     if detections:
         given = GivenBoxes(detections, card.classes[0], threshold)
@@ -120,6 +128,34 @@ def track(
     else:
         detector = ShipDetector(**settings.model_dump())
         offline.track(recording, enhance, lambda _, frame: detector.with_candidates(frame), tracker, out, video)
+
+
+@app.command()
+def inspect(
+    sources: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Videos, bags, photographs or folders.")],
+    out: Annotated[Path, typer.Option(file_okay=False, help="The survey's folder. The same command resumes.")],
+    mm_per_px: Annotated[float | None, typer.Option(help="A pixel's size on the surface, for millimetres.")] = None,
+    review: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="A cracks.json saved from the report.")
+    ] = None,
+    config: Config = None,
+    model: ModelName = "",
+    threshold: Threshold = None,
+    backend: Backend = None,
+    topic: TopicName = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Examine all afresh. Reviews are kept.")] = False,
+) -> None:
+    """List each crack of a survey once: report.html, cracks.json, cracks.csv and frames.jsonl.
+
+    Example: keelwatch inspect tank3_a.mp4 tank3_b.mp4 --out tank3 --mm-per-px 0.25
+    """
+    from crack_tracking.inspection import InspectionSettings
+    from keelwatch import surveying
+    from keelwatch.config import read_settings
+
+    options = {"model": model, "threshold": threshold, "backend": backend, "mm_per_px": mm_per_px}
+    settings = read_settings(InspectionSettings, "inspection", config, **options)
+    surveying.inspect(sources, out, settings, topic, review, overwrite)
 
 
 @app.command("setup-ros")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from keelwatch.cli_options import Classes, Data, Fps, Input, ModelName, Overwrite, TopicName
+from keelwatch.tasks import TASKS
 from perception_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,10 +17,11 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Sample, convert and describe labelled images.", no_args_is_help=True)
 
 
-def read_data(path: Path, classes: str = "") -> "LabelSet":
+def read_data(path: Path, classes: str = "", task: str = "") -> "LabelSet":
     from perception_training.labels import read_labels
 
-    labels = read_labels(path, [name.strip() for name in classes.split(",") if name.strip()])
+    names = [name.strip() for name in classes.split(",") if name.strip()]
+    labels = read_labels(path, names, TASKS[task or "ships"].unnamed_class)
     for note in labels.notes:
         print(f"{path}: {note}", file=sys.stderr)
     return labels
@@ -73,6 +75,23 @@ def convert(
     print(f"{len(labels)} images and {sum(labels.counts().values())} boxes in {out}")
     if to == "yolo" and (ignored := sum(label.ignore for entry in labels.entries for label in entry.labels)):
         print(f"YOLO has no regions to ignore, so {ignored} were left out", file=sys.stderr)
+
+
+@app.command()
+def anchors(
+    data: Data,
+    model: ModelName = "cracks",
+    recipe: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="In the model's place.")] = None,
+    ratios: Annotated[int | None, typer.Option(min=1, max=9, help="How many; else as many as now.")] = None,
+    scales: Annotated[int | None, typer.Option(min=1, max=9, help="How many; else as many as now.")] = None,
+) -> None:
+    """Find the anchors that fit a set's cracks, and print them as a recipe.
+
+    Example: keelwatch dataset anchors frames > recipe.yaml
+    """
+    from keelwatch.dataset_anchors import print_recipe
+
+    print_recipe(read_data(data, task="cracks"), model, recipe, ratios, scales)
 
 
 @app.command()

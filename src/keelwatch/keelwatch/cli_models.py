@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from keelwatch import tasks
 from keelwatch.cli_dataset import read_data
 from keelwatch.cli_options import Classes, Data, ModelName, Overwrite, Threshold
 from perception_core.errors import InputError
@@ -29,12 +30,10 @@ def _train_extra() -> Iterator[None]:
 
 
 def _evaluate(labels: "LabelSet", model: str | Path, threshold: float | None, iou: float, one: bool) -> "Evaluation":
-    from ir_ship_detection import ShipDetector
-    from ir_ship_detection.detector import DetectorSettings
     from perception_training.evaluation import LEAST_SCORE, Evaluation
 
-    DetectorSettings.parse({"threshold": threshold}, "options")
-    detector = ShipDetector(model, threshold=min(LEAST_SCORE, threshold or 1))
+    tasks.part(tasks.task_of(model), "detector:DetectorSettings").parse({"threshold": threshold}, "options")
+    detector = tasks.detector_for(model, threshold=min(LEAST_SCORE, threshold or 1))
     return Evaluation(labels, detector, detector.card, threshold or detector.card.threshold, iou, one)
 
 
@@ -43,22 +42,28 @@ def train(
     data: Data,
     out: Annotated[Path, typer.Option(file_okay=False, help="The model folder to make. The same command resumes.")],
     val: Annotated[Path | None, typer.Option(help="Labelled frames to choose the thresholds on.")] = None,
-    model: Annotated[str, typer.Option(help="The model to start from, in place of `ships`; or `imagenet`.")] = "",
+    model: Annotated[
+        str, typer.Option(help="The model to start from, such as `ships` or `cracks`; or `imagenet`.")
+    ] = "",
     classes: Classes = "",
     steps: Annotated[int | None, typer.Option(min=1, help="Number of batches, in place of the recipe's.")] = None,
     recipe: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A file of settings.")] = None,
 ) -> None:
-    """Fine-tune a ship detector on your own labelled frames.
+    """Fine-tune a ship or crack detector on your own labelled frames.
 
     Example: keelwatch train frames --out my_model
     """
-    labels, validation = read_data(data, classes), read_data(val, classes).for_validation() if val else None
+    task = tasks.task_to_train(recipe, model)
+    labels = read_data(data, classes, task)
+    task = task or ("cracks" if [name.lower() for name in labels.classes] in (["crack"], ["cracks"]) else "ships")
+    validation = read_data(val, classes, task).for_validation() if val else None
     with _train_extra():
-        from ir_ship_detection.training.own_data import hold_out, train_on
-        from ir_ship_detection.training.recipe import IMAGENET, Recipe
+        from perception_training.recipe import IMAGENET
+        from perception_training.runs import hold_out, train_on
+
+        settings = tasks.part(task, "training.recipe:Recipe").read(recipe, base=model, steps=steps)
     from perception_training.page import Table
 
-    settings = Recipe.read(recipe, base=model, steps=steps)
     training, validation = hold_out(labels, validation)
     counts = ", ".join(f"{count} {name}" for name, count in training.counts().items())
     print(f"Training on {len(training)} frames with {counts}. {len(validation)} more are for validation.", flush=True)
@@ -89,7 +94,8 @@ def evaluate(
     from keelwatch.offline import check_outputs
 
     check_outputs([out / "report.html", out / "metrics.json"] if out else [], [data], overwrite)
-    evaluation = _evaluate(read_data(data).for_testing(split), model, threshold, iou, one_class)
+    labels = read_data(data, task=tasks.task_of(model)).for_testing(split)
+    evaluation = _evaluate(labels, model, threshold, iou, one_class)
     for table in evaluation.tables():
         table.print()
     if out:
@@ -107,11 +113,13 @@ def export(
 
     Example: keelwatch export my_model --out aboard
     """
-    validation = read_data(val).for_validation() if val else None
     with _train_extra():
-        from ir_ship_detection.training.runs import export_run
-        from ir_ship_detection.training.scoring import calibrate_on
+        from perception_training.runs import card_of, export_run, latest
+        from perception_training.scoring import calibrate_on
 
-    exported = export_run(model, out)
-    card = (calibrate_on(exported, validation) if validation else exported).card
+    card = card_of(source := latest(model))
+    validation = read_data(val, task=card.task).for_validation().for_model(card) if val else None
+    recipe = tasks.part(card.task, "training.recipe:Recipe")()
+    exported = export_run(recipe, source, out)
+    card = (calibrate_on(recipe, exported, validation) if validation else exported).card
     print(f"{out}: {', '.join(card.classes)}, threshold {card.threshold:g}")

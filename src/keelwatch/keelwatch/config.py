@@ -2,27 +2,34 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
-from ir_ship_detection.detector import DetectorSettings
 from perception_core.errors import InputError
 from perception_core.settings import Settings, read_yaml
-from perception_core.tracking import TrackerSettings
 
 S = TypeVar("S", bound=Settings)
 # The parameters that mean something only to a running graph.
-_LIVE_ONLY = {"autostart", "use_sim_time", "qos_overrides", "source", "fps", "loop", "frame_id", "wait_for", "video"}
+_LIVE_ONLY = {
+    "autostart",
+    "use_sim_time",
+    "qos_overrides",
+    "source",
+    "fps",
+    "loop",
+    "frame_id",
+    "wait_for",
+    "video",
+    "out",
+}
+_NODES = {
+    "ship_detector": "ir_ship_detection.detector:DetectorSettings",
+    "tracker": "perception_core.tracking:TrackerSettings",
+    "inspection": "crack_tracking.inspection:InspectionSettings",
+}
 
 
-def detector_settings(config: Path | None, **options: Any) -> DetectorSettings:
-    return _settings(DetectorSettings, "ship_detector", config, options)
-
-
-def tracker_settings(config: Path | None, **options: Any) -> TrackerSettings:
-    return _settings(TrackerSettings, "tracker", config, options)
-
-
-def _settings(kind: type[S], node: str, config: Path | None, options: dict[str, Any]) -> S:
+def read_settings(kind: type[S], node: str, config: Path | None, **options: Any) -> S:
     """What the file gives `node`, and over that the options that were given."""
     values: dict[str, Any] = {}
     sections = list(_sections(config, read_yaml(config), "")) if config else []
@@ -30,12 +37,15 @@ def _settings(kind: type[S], node: str, config: Path | None, options: dict[str, 
     if len(cameras := {name.rpartition("/")[0] for name, _ in mine if "*" not in name.rpartition("/")[0]} - {""}) > 1:
         raise InputError(f"{config} has settings for several cameras ({', '.join(sorted(cameras))}). Keep one")
     for name, section in mine:
-        others = _LIVE_ONLY | (
-            {*DetectorSettings.model_fields, *TrackerSettings.model_fields} if "*" in name[-1] else set()
-        )
+        nodes = _NODES if "*" in name[-1] else [node]
+        others = _LIVE_ONLY.union(*(resolve_name(_NODES[each]).model_fields for each in nodes))
         values |= {key: value for key, value in section.items() if key in kind.model_fields or key not in others}
     kind.parse(values, f"{config}: {node}")
     return kind.parse(values | {key: value for key, value in options.items() if value not in (None, "")}, "options")
+
+
+def addresses(config: Path | None, node: str) -> bool:
+    return config is not None and any(name.endswith(f"/{node}") for name, _ in _sections(config, read_yaml(config), ""))
 
 
 def _sections(config: Path, tree: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -12,6 +12,7 @@ ARGUMENTS = {
     "model": "A shipped model's name, or a model folder.",
     "profile": "The tracker's profile: `default`, or `paper` for CSRT on every frame.",
     "video": "A new video file that takes the overlay.",
+    "out": "The folder of a crack survey. One that exists is carried on. Empty makes survey-DATE-TIME.",
     "config": "A ROS parameter file. The other arguments win over it.",
 }
 
@@ -36,4 +37,14 @@ GRAPHS = {
         GraphNode("perception_ros", "tracker", "perception_ros.tracker:TrackerNode", ("profile",)),
         GraphNode("perception_ros", "overlay", "perception_ros.overlay:OverlayNode", ("video",)),
     ),
+    "cracks": (
+        GraphNode("crack_tracking", "camera", "crack_tracking.node:CrackCameraNode", ("source", "model")),
+        GraphNode("crack_tracking", "inspection", "crack_tracking.node:InspectionNode", ("model", "out")),
+        GraphNode("perception_ros", "overlay", "perception_ros.overlay:OverlayNode", ("video",)),
+    ),
 }
+
+
+def arguments_of(graph: str) -> dict[str, str]:
+    taken = {name for node in GRAPHS[graph] for name in node.arguments} | {"config"}
+    return {name: text for name, text in ARGUMENTS.items() if name in taken}

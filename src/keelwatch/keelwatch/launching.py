@@ -7,7 +7,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterFile, ParameterValue
 
-from keelwatch.graphs import ARGUMENTS, GRAPHS, PROFILES
+from keelwatch.graphs import GRAPHS, PROFILES, arguments_of
 
 _SOURCE_VARIABLE = "KEELWATCH_SOURCE"
 
@@ -17,14 +17,14 @@ def describe(graph: str) -> LaunchDescription:
         DeclareLaunchArgument(name, default_value="default", description=text, choices=list(PROFILES))
         if name == "profile"
         else DeclareLaunchArgument(name, default_value="", description=text)
-        for name, text in ARGUMENTS.items()
+        for name, text in arguments_of(graph).items()
     ]
     namespace = DeclareLaunchArgument("namespace", default_value="", description="Goes before every node and topic.")
     return LaunchDescription([*arguments, namespace, OpaqueFunction(function=_nodes, args=[graph])])
 
 
 def _nodes(context: LaunchContext, graph: str) -> list[Node]:
-    given = {name: context.launch_configurations[name] for name in ARGUMENTS}
+    given = {name: context.launch_configurations[name] for name in arguments_of(graph)}
     # launch leaves parameters behind in a file, and an address may hold a password.
     environment = {_SOURCE_VARIABLE: given["source"]}
     given["source"] = given["source"] and f"${_SOURCE_VARIABLE}"
@@ -33,8 +33,8 @@ def _nodes(context: LaunchContext, graph: str) -> list[Node]:
     for node in GRAPHS[graph]:
         values = node.parameters(given)
         if "source" in node.arguments:
-            # The processes start one by one. A recording waits for the detector, the tracker and a video's writer.
-            values["wait_for"] = 3 if given["video"] else 2
+            # The processes start one by one. A recording waits for the other nodes, and the overlay only for a video.
+            values["wait_for"] = len(GRAPHS[graph]) - (1 if given["video"] else 2)
         typed = {name: ParameterValue(value, value_type=type(value)) for name, value in values.items()}
         actions.append(
             Node(

@@ -4,17 +4,16 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ir_ship_detection import ShipDetector
-from keelwatch import jsonl
+from perception_core import jsonl
 from perception_core.boxes import Detections
 from perception_core.drawing import draw_tracks
 from perception_core.enhance import Enhancer
 from perception_core.errors import FrameError, InputError
 from perception_core.frames import Frame
-from perception_core.health import FLAT, is_flat
 from perception_core.progress import progress
 from perception_core.sources import Recording
 from perception_core.tracking import Tracker
@@ -33,18 +32,13 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
         taken.add(path.resolve())
 
 
-def detect(recording: Recording, detector: ShipDetector, out: Path) -> None:
+def detect(recording: Recording, detector: Any, out: Path) -> None:
     enhance = Enhancer(detector.card.enhancement, detector.regions)
 
     def describe(index: int, frame: Frame, enhanced: np.ndarray | None, fault: str) -> str:
         if enhanced is None:
             return jsonl.detections_line(index, frame, Detections(), fault)
-        return jsonl.detections_line(
-            index,
-            frame,
-            detector.with_candidates(enhanced)[0],
-            FLAT if is_flat(detector.regions.blank(enhanced)) else "",
-        )
+        return jsonl.detections_line(index, frame, detector.with_candidates(enhanced)[0], detector.fault(enhanced))
 
     _write_lines(recording, lambda pixels, _: enhance(pixels), describe, out)
 

@@ -43,6 +43,11 @@ def from_xywh(xywh: np.ndarray) -> np.ndarray:
     return np.concatenate([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]], axis=1)
 
 
+def around(points: np.ndarray) -> np.ndarray:
+    """The one box, of shape (4,), that holds all of `points`."""
+    return np.concatenate([points.min(axis=0), points.max(axis=0)])
+
+
 def clip(xyxy: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Cut boxes to a frame of `shape` (rows, columns). One that lies outside gets area 0."""
     return np.minimum(np.maximum(xyxy, 0), (shape[1], shape[0], shape[1], shape[0]))

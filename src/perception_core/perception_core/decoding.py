@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from perception_core.errors import FrameError
-from perception_core.frames import check_size
+from perception_core.frames import MAX_PHOTO_PIXELS, check_size
 
 
 def decode_image(data: bytes | memoryview) -> np.ndarray:
@@ -15,5 +15,5 @@ def decode_image(data: bytes | memoryview) -> np.ndarray:
         pixels = None
     if pixels is None:
         raise FrameError(f"{len(data)} bytes that don't decode as an image")
-    check_size(pixels.shape[1], pixels.shape[0])
+    check_size(pixels.shape[1], pixels.shape[0], MAX_PHOTO_PIXELS)
     return pixels

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from perception_core import boxes
+from perception_core.frames import to_colour
 from perception_core.regions import Regions
 from perception_core.tracking import Origin, Tracks
 
@@ -11,10 +12,10 @@ _COLOURS_BGR = {Origin.DETECTED: (80, 255, 80), Origin.FOLLOWED: (255, 220, 60),
 _ALARM_BGR, _REGION_BGR = (40, 40, 220), (200, 80, 200)
 
 
-def draw_tracks(grey: np.ndarray, tracks: Tracks, regions: Regions) -> np.ndarray:
+def draw_tracks(frame: np.ndarray, tracks: Tracks, regions: Regions) -> np.ndarray:
     """A BGR copy. Boxes stand clear of their boats, so that one of a few pixels stays visible."""
-    picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
-    zoom = max(1, round(min(grey.shape) / 540))
+    picture = to_colour(frame).copy()
+    zoom = max(1, round(min(frame.shape[:2]) / 540))
     cv2.polylines(picture, regions.outlines, True, _REGION_BGR, zoom)
     corners = np.rint(boxes.grow(tracks.boxes.xyxy, 2 * zoom)).astype(int).tolist()
     for (x1, y1, x2, y2), number, origin in zip(corners, tracks.ids, tracks.origins, strict=True):

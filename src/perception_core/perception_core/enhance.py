@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from perception_core.errors import FrameError
-from perception_core.frames import to_grey
+from perception_core.frames import to_colour, to_grey
 from perception_core.regions import Regions
 from perception_core.settings import Settings, setting
 
@@ -21,6 +21,7 @@ _STEPS_PER_SPAN = 65536 // (2 * _REACH_SPANS)
 class Enhancement(Settings):
     """How a model wants its frames. It lives in the model's card."""
 
+    colour: bool = setting(False, "Keep the frame as it is, in BGR. The other settings then do nothing.")
     stretch: bool = setting(True, "Stretch 8-bit frames. Deeper ones always are, or they would be nearly black.")
     percentile: float = setting(1.0, "Share of the pixels left beyond the span at each end.", "%", ge=0, le=10)
     headroom: float = setting(0.15, "Share of the output kept for the pixels beyond each end.", gt=0, lt=0.5)
@@ -50,7 +51,9 @@ class Enhancer:
         self._stamp_s: float | None = None
 
     def __call__(self, pixels: np.ndarray, stamp_s: float | None = None) -> np.ndarray:
-        """The frame as grey uint8. With stamps the levels are steady over time; without, each frame stands alone."""
+        """The frame as uint8. With stamps the levels are steady over time; without, each frame stands alone."""
+        if self._settings.colour:
+            return to_colour(pixels)
         grey = to_grey(pixels)
         if grey.dtype == np.float32:
             grey = _without_holes(grey)

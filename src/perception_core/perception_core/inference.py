@@ -26,7 +26,7 @@ class RuntimeSettings(Settings):
 
 
 class Runtime:
-    """A network that takes grey uint8 frames of any size. It serves one thread at a time."""
+    """A network that takes uint8 frames of any size. It serves one thread at a time."""
 
     def __init__(self, model: Model, settings: RuntimeSettings) -> None:
         self._multiple = model.card.input.multiple_px
@@ -34,7 +34,7 @@ class Runtime:
         try:
             self._infer: _Infer = (_OpenVino if settings.backend == "openvino" else _onnxruntime)(onnx, settings)
             # The first call is slow, so no real frame makes it.
-            self.output_shapes = [output.shape for output in self(np.zeros(model.card.input.usual_shape, np.uint8))]
+            self.output_shapes = [output.shape for output in self(np.zeros(model.card.usual_shape, np.uint8))]
         except ImportError as error:
             raise InputError(
                 f"the {settings.backend} back end is missing: pip install {settings.backend} ({error})"
@@ -44,7 +44,7 @@ class Runtime:
 
     def __call__(self, frame: np.ndarray) -> Sequence[np.ndarray]:
         """The outputs, valid until the next call. The frame is padded below and on the right, never scaled."""
-        below, right = (-side % self._multiple for side in frame.shape)
+        below, right = (-side % self._multiple for side in frame.shape[:2])
         if below or right:
             frame = cv2.copyMakeBorder(frame, 0, below, 0, right, cv2.BORDER_REPLICATE)
         return self._infer(np.require(frame, requirements=["C", "WRITEABLE"])[None, None])

@@ -16,11 +16,14 @@ from perception_core.settings import Settings, read_yaml
 CARD, ONNX, WEIGHTS = "card.yaml", "model.onnx", "weights.safetensors"
 CARD_VERSION = 1
 # The package that carries each shipped model, in its `models` folder. It is located, never imported.
-_SHIPPED = {"ships": "ir_ship_detection", "ships-paper": "ir_ship_detection"}
+_SHIPPED = {"ships": "ir_ship_detection", "ships-paper": "ir_ship_detection", "cracks": "crack_tracking"}
 
 
 class ModelInput(Settings):
-    """The network takes uint8 of shape (1, 1, rows, columns), in any size that `multiple_px` divides."""
+    """The network takes uint8 of shape (1, 1, rows, columns), and a last axis for BGR if it is a colour model.
+
+    Any size will do that `multiple_px` divides.
+    """
 
     multiple_px: int = Field(default=32, ge=1)
     usual_shape: tuple[int, int] = (512, 640)
@@ -31,6 +34,7 @@ class Card(Settings):
 
     version: int = CARD_VERSION
     task: str
+    notes: str = ""
     classes: tuple[str, ...] = Field(min_length=1)
     input: ModelInput = ModelInput()
     enhancement: Enhancement
@@ -44,6 +48,10 @@ class Card(Settings):
     scores: dict[str, Any] = {}
     licences: dict[str, str] = {}
 
+    @property
+    def usual_shape(self) -> tuple[int, ...]:
+        return (*self.input.usual_shape, 3) if self.enhancement.colour else self.input.usual_shape
+
 
 @dataclass(frozen=True)
 class Model:
@@ -51,13 +59,17 @@ class Model:
     card: Card
 
     @classmethod
-    def open(cls, name_or_folder: str | Path) -> "Model":
+    def open(cls, name_or_folder: str | Path, task: str = "") -> "Model":
+        """With a `task`, a model for another is refused."""
         folder = _locate(name_or_folder)
         fields = read_yaml(folder / CARD)
         version = fields.get("version") if isinstance(fields, dict) else None
         if version != CARD_VERSION:
             raise InputError(f"{folder / CARD} has format version {version!r}, and this release reads {CARD_VERSION}")
-        return cls(folder, Card.parse(fields, str(folder / CARD)))
+        card = Card.parse(fields, str(folder / CARD))
+        if task not in ("", card.task):
+            raise InputError(f"{folder / CARD} describes a model for {card.task}, not for {task}")
+        return cls(folder, card)
 
     def onnx(self) -> bytes:
         """The network, checked to be the one that the card describes."""

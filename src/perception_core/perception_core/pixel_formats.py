@@ -17,9 +17,10 @@ from perception_core.palettes import is_vivid
 
 _NAMED = re.compile(r"(mono|bgra?|rgba?|bayer_(?:rggb|bggr|gbrg|grbg))(8|16)")
 _GENERIC = re.compile(r"(8|16|32|64)([USF])C([134]?)")
-# The byte of each pair that holds the brightness. The colour is converted only where it is a palette's.
+# The byte of each pair that holds the brightness.
 _LUMA_BYTE = {"yuv422": 1, "uyvy": 1, "yuv422_yuy2": 0, "yuyv": 0}
 _LUMA_PLANE = ("nv12", "nv21", "nv24")
+_PLANES_TO_BGR = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
 _CHANNELS = {"bgr": 3, "rgb": 3, "bgra": 4, "rgba": 4}
 # OpenCV names a Bayer pattern by its second row, ROS by its first.
 _TO_BGR = {
@@ -32,15 +33,17 @@ _TO_BGR = {
 }
 
 
-def from_image(message: Any) -> np.ndarray:
-    """The pixels of an Image: grey, BGR or BGRA, at their own depth."""
+def from_image(message: Any, colour: bool = False) -> np.ndarray:
+    """The pixels of an Image: grey, BGR or BGRA, at their own depth. YUV gives its brightness, unless `colour`."""
     encoding = message.encoding
     if encoding in _LUMA_BYTE:
         pairs, luma = _view(message, "u1", 2), _LUMA_BYTE[encoding]
         to_bgr = cv2.COLOR_YUV2BGR_UYVY if luma else cv2.COLOR_YUV2BGR_YUY2
-        if message.width % 2 == 0 and is_vivid(cv2.cvtColor(pairs[::16], to_bgr)):
+        if message.width % 2 == 0 and (colour or is_vivid(cv2.cvtColor(pairs[::16], to_bgr))):
             return cv2.cvtColor(pairs, to_bgr)
         return np.ascontiguousarray(pairs[..., luma])
+    if colour and encoding in _PLANES_TO_BGR and message.width % 2 == message.height % 2 == 0:
+        return cv2.cvtColor(_view(message, "u1", 1, message.height * 3 // 2), _PLANES_TO_BGR[encoding])
     if encoding in _LUMA_PLANE:
         return _view(message, "u1", 1)
     if named := _NAMED.fullmatch(encoding):
@@ -64,9 +67,9 @@ def encoding_of(pixels: np.ndarray) -> str:
     return f"{8 * pixels.itemsize}{pixels.dtype.kind.upper().replace('I', 'S')}C{channels}"
 
 
-def _view(message: Any, kind: str, channels: int) -> np.ndarray:
-    height, width, step, size = message.height, message.width, message.step, len(message.data)
-    check_size(width, height)
+def _view(message: Any, kind: str, channels: int, rows: int = 0) -> np.ndarray:
+    height, width, step, size = rows or message.height, message.width, message.step, len(message.data)
+    check_size(width, message.height)
     dtype = np.dtype((">" if message.is_bigendian else "<") + kind)
     pixel_bytes = channels * dtype.itemsize
     if step < width * pixel_bytes:

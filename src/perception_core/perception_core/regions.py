@@ -47,7 +47,7 @@ def _text(polygon: Any) -> str:
 
 class RegionSettings(Settings):
     ignore: Annotated[tuple[str, ...], BeforeValidator(_as_texts)] = setting(
-        (), "Regions to ignore, each a text of x,y corners. Boats in them are not seen.", "px"
+        (), "Regions to ignore, each a text of x,y corners. What lies in them is not seen.", "px"
     )
 
 

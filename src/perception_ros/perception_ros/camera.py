@@ -13,6 +13,7 @@ from perception_core.enhance import Enhancer
 from perception_core.errors import FrameError, InputError
 from perception_core.frames import Frame
 from perception_core.model import Model
+from perception_core.pixel_formats import from_image
 from perception_core.regions import Regions, RegionSettings
 from perception_core.settings import setting
 from perception_core.sources import is_live
@@ -45,7 +46,8 @@ class CameraNode(PortNode[CameraSettings]):
             return
         self._recent: deque[tuple[str, float]] = deque(maxlen=16)
         self._doubled = False
-        raw = self.input(topics.IMAGE_RAW, partial(self._from_driver, "raw"), on_unreadable=self._faults.publish)
+        driver = replace(topics.IMAGE_RAW, decode=lambda message: from_image(message, self._colour))
+        raw = self.input(driver, partial(self._from_driver, "raw"), on_unreadable=self._faults.publish)
         if raw.name == self.resolve_topic_name(topics.IMAGE.name):
             raise InputError(f"{raw.name} is both the camera node's input and its output: give the graph a namespace")
         # As with image_transport, the compressed topic follows a remapped raw one, unless it is remapped itself.
@@ -61,13 +63,15 @@ class CameraNode(PortNode[CameraSettings]):
 
     def build(self) -> None:
         settings = self.settings
-        self._enhance = Enhancer(Model.open(settings.model).card.enhancement, Regions(settings.ignore))
+        enhancement = Model.open(settings.model).card.enhancement
+        self._enhance, self._colour = Enhancer(enhancement, Regions(settings.ignore)), enhancement.colour
         if settings.source:
             self._playing = False
             self._feed = Feed(
                 settings.source,
                 settings.fps,
                 settings.loop,
+                self._colour,
                 now_s=lambda: self.get_clock().now().nanoseconds / 1e9,
                 ready=lambda: self.active and self._playing,
                 wake=self._arrival.trigger,

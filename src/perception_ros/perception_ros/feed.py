@@ -28,11 +28,13 @@ class Feed:
         source: str,
         fps: float,
         loop: bool,
+        colour: bool,
         now_s: Callable[[], float],
         ready: Callable[[], bool],
         wake: Callable[[], None],
     ) -> None:
-        self._source, self._fps, self._loop = source, fps, loop
+        self._source, self._fps, self._loop, self._colour = source, fps, loop, colour
+        self._open = partial(open_recording, source, fps, colour=colour)
         self._now_s, self._ready, self._wake = now_s, ready, wake
         self._frames: deque[Frame] = deque(maxlen=_KEPT)
         self._closed, self._changed = threading.Event(), threading.Condition()
@@ -40,7 +42,7 @@ class Feed:
         self.ended = False
         self.error: Exception | None = None  # of a live source, until it is back; of a recording, for good
         # A recording is opened here, so that a wrong path fails the start.
-        work = self._stream if is_live(source) else partial(self._repeat, open_recording(source, fps).frames)
+        work = self._stream if is_live(source) else partial(self._repeat, self._open().frames)
         self._thread = threading.Thread(target=self._run, args=[work], daemon=True)
         self._thread.start()
 
@@ -77,7 +79,7 @@ class Feed:
 
         while not self._closed.is_set():
             try:
-                for frame in read_live(self._source):
+                for frame in read_live(self._source, self._colour):
                     if self._closed.is_set():
                         return
                     self.error = None
@@ -89,7 +91,7 @@ class Feed:
     def _repeat(self, frames: Iterator[Frame]) -> None:
         self._play(frames)
         while self._loop and not self._closed.wait(1 / self._fps):
-            self._play(open_recording(self._source, self._fps).frames)
+            self._play(self._open().frames)
 
     def _play(self, frames: Iterator[Frame]) -> None:
         previous_s = None

@@ -27,7 +27,7 @@ class OverlayNode(PortNode[OverlaySettings]):
         self._overlay = self.output(topics.OVERLAY)
         self._writer: VideoWriter | None = None
         self._blank = np.zeros((512, 640), np.uint8)
-        Pairing(self, topics.TRACK_STATES, [topics.IMAGE], self._draw)
+        Pairing(self, topics.TRACK_STATES, [topics.COLOUR_IMAGE], self._draw)
 
     def build(self) -> None:
         self._regions = Regions(self.settings.ignore)

@@ -15,7 +15,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithP
 from perception_core import boxes
 from perception_core.boxes import Detections
 from perception_core.errors import FrameError
-from perception_core.frames import to_grey
+from perception_core.frames import to_colour, to_grey
 from perception_core.pixel_formats import encoding_of, from_compressed, from_image
 from perception_core.tracking.tracks import Tracks
 
@@ -133,6 +133,7 @@ def _tracks(message: TrackArray) -> Tracks:
 IMAGE_RAW = Topic("image_raw", Image, _image, from_image)
 IMAGE_COMPRESSED = Topic("image_raw/compressed", CompressedImage, _jpeg, from_compressed)
 IMAGE = Topic("image", Image, _image, _enhanced)
+COLOUR_IMAGE = Topic("image", Image, _image, lambda message: to_colour(from_image(message, colour=True)))
 FRAME_FAULTS: Topic[str] = Topic(
     "frame_faults",
     FrameFault,

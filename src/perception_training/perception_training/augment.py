@@ -1,4 +1,4 @@
-"""Random crops and camera faults for grey training images."""
+"""Random crops and camera faults for training images."""
 
 from dataclasses import replace
 
@@ -83,11 +83,11 @@ def degrade(rng: np.random.Generator, pixels: np.ndarray, noise_levels: float) -
     curve = (curve - 128) * rng.uniform(0.7, 1.15) + 128 + rng.normal(0, 8)
     pixels = cv2.LUT(pixels, curve.clip(0, 255).astype(np.uint8))
     if rng.random() < 0.5:
-        grain = rng.standard_normal(pixels.shape, dtype=np.float32) * rng.uniform(0, noise_levels)
-        pixels = cv2.add(pixels, grain, dtype=cv2.CV_8U)
+        grain = rng.standard_normal(pixels.shape[:2], dtype=np.float32) * rng.uniform(0, noise_levels)
+        pixels = cv2.add(pixels, cv2.merge([grain] * (pixels.size // grain.size)), dtype=cv2.CV_8U)
     if rng.random() < 0.3:
         jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 95))])[1]
-        pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
+        pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_UNCHANGED))
         if rng.random() < 0.4:  # as a video codec smooths its blocks
             pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.5, 1.1))
     return pixels

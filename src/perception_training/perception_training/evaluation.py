@@ -13,6 +13,7 @@ from perception_core import boxes
 from perception_core.boxes import Detections
 from perception_core.enhance import Enhancer
 from perception_core.errors import InputError
+from perception_core.frames import to_colour
 from perception_core.metrics import COCO_IOUS, Outcome, evaluate
 from perception_core.model import Card
 from perception_core.progress import progress
@@ -48,6 +49,7 @@ class Evaluation:
         min_iou: float,
         one_class: bool = False,
     ) -> None:
+        labels = labels.for_model(card)
         present = [name for name, count in labels.counts().items() if count]
         self._classes = () if one_class or len(card.classes) == 1 >= len(present) else card.classes
         if self._classes:
@@ -157,12 +159,11 @@ class Evaluation:
     def _view(self, box: np.void) -> tuple[Any, str]:
         """The place of a box as the network saw it, enlarged."""
         frame, seen, objects = box["frame"], self._outcome.boxes, self._outcome.objects
-        grey = Enhancer(self._card.enhancement)(self._labels[frame].pixels)
+        picture = Enhancer(self._card.enhancement)(self._labels[frame].pixels)
         xyxy = box["xyxy"][None]
         zoom = min(3.0, *(_VIEW / boxes.sizes(xyxy)[0] / 1.6))
         shift = np.divide(_VIEW, 2) - zoom * boxes.centres(xyxy)[0]
-        view = cv2.warpAffine(grey, np.column_stack([zoom * np.eye(2), shift + (zoom - 1) / 2]), _VIEW)
-        view = cv2.cvtColor(view, cv2.COLOR_GRAY2BGR)
+        view = cv2.warpAffine(to_colour(picture), np.column_stack([zoom * np.eye(2), shift + (zoom - 1) / 2]), _VIEW)
         for rows, colour in (objects, _TRUTH_BGR), (seen[seen["score"] >= self._threshold], _FOUND_BGR):
             for corners in (
                 np.rint(rows["xyxy"][rows["frame"] == frame] * zoom + np.tile(shift, 2)).astype(int).tolist()

@@ -14,7 +14,7 @@ from perception_core.model import ONNX, WEIGHTS, Card, Model
 def export(network: nn.Module, card: Card, folder: Path) -> Model:
     """Write the ONNX file, which takes any frame size, the weights, and the card with the file's checksum."""
     network = network.cpu().eval()
-    example = torch.zeros(1, 1, *card.input.usual_shape, dtype=torch.uint8)
+    example = torch.zeros(1, 1, *card.usual_shape, dtype=torch.uint8)
     sides = {
         axis: card.input.multiple_px * torch.export.Dim(name, max=4096) for axis, name in ((2, "rows"), (3, "columns"))
     }

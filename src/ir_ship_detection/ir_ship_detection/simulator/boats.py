@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ir_ship_detection.simulator.hulls import draw_hull
-from ir_ship_detection.simulator.texture import Field, log_uniform
+from perception_core.texture import Field, log_uniform
 
 _WIDTHS_PX, _WIDTH_SHARES = ((3, 30), (14, 70), (50, 330)), (0.55, 0.3, 0.15)
 

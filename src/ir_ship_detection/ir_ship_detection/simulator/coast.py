@@ -3,7 +3,7 @@
 import numpy as np
 
 from ir_ship_detection.simulator.boats import make_boat
-from ir_ship_detection.simulator.texture import Field, log_uniform, smoothstep
+from perception_core.texture import Field, log_uniform, smoothstep
 
 
 def add_coast(rng: np.random.Generator, heat: np.ndarray) -> None:

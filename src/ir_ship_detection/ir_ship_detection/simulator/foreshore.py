@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ir_ship_detection.simulator import coast
-from ir_ship_detection.simulator.texture import Field, log_uniform, smoothstep
+from perception_core.texture import Field, log_uniform, smoothstep
 
 
 class Foreshore:

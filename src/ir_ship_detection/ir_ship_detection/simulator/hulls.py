@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from ir_ship_detection.simulator.texture import Field, log_uniform
+from perception_core.texture import Field, log_uniform
 
 
 class _Drawing:

@@ -10,8 +10,8 @@ from ir_ship_detection.simulator.boats import Boat, make_boat, random_boat
 from ir_ship_detection.simulator.foreshore import Foreshore
 from ir_ship_detection.simulator.sea import Sea
 from ir_ship_detection.simulator.sensor import Sensor
-from ir_ship_detection.simulator.texture import log_uniform
 from perception_core import boxes
+from perception_core.texture import log_uniform
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ir_ship_detection.simulator.texture import Field, log_uniform, smoothstep
+from perception_core.texture import Field, log_uniform, smoothstep
 
 
 class Sea:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ir_ship_detection.simulator.texture import Field, log_uniform
+from perception_core.texture import Field, log_uniform
 
 
 class Sensor:

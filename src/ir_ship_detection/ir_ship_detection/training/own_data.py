@@ -1,57 +1,26 @@
-"""Training on a user's labelled frames."""
+"""Training views of a user's labelled frames."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
-from ir_ship_detection.simulator.texture import log_uniform
-from ir_ship_detection.training.recipe import Recipe
-from ir_ship_detection.training.runs import run
 from ir_ship_detection.training.samples import ShipSamples
-from ir_ship_detection.training.scoring import calibrate_on
 from perception_core.datasets import Labelled
 from perception_core.enhance import Enhancer
-from perception_core.errors import InputError
-from perception_core.model import Card, Model
+from perception_core.model import Card
+from perception_core.texture import log_uniform
 from perception_training.augment import crop, degrade
 from perception_training.labels import LabelSet
 
-_HELD_OUT = 0.15
 # Simulated scenes keep the network from forgetting the boats and seas that a few labelled frames lack.
 _SIMULATED_SHARE = 0.3
 _ANY_VESSEL = ("ship", "ships", "boat", "boats", "vessel", "vessels")
 _CACHED_PIXELS = 300_000_000
 
 
-def hold_out(labels: LabelSet, validation: LabelSet | None) -> tuple[LabelSet, LabelSet]:
-    """What to train on, and what to choose the thresholds on. A `test` split is in neither."""
-    training = labels.only("", "train")
-    validation = validation or labels.only("val")
-    if not validation:
-        # Neighbouring frames are near copies, so a random pick would flatter the model.
-        cut = len(training) - max(1, round(_HELD_OUT * len(training)))
-        training, validation = (
-            replace(training, entries=part) for part in (training.entries[:cut], training.entries[cut:])
-        )
-    classes = tuple(name for name, count in training.counts().items() if count)
-    if not classes:
-        raise InputError("no labelled box is left to train on, once the val and test images are set aside")
-    if unseen := [name for name, count in validation.counts().items() if count and name not in classes]:
-        raise InputError(f"only the validation images show {', '.join(unseen)}. Label some for training, or pass --val")
-    return replace(training, classes=classes), replace(validation, classes=classes)
-
-
-def train_on(training: LabelSet, validation: LabelSet, recipe: Recipe, out: Path) -> Model:
-    card = recipe.card(training.classes, [{"set": "own data", "frames": str(len(training))}])
-    digest = hashlib.sha256(repr([(entry.image.name, entry.labels) for entry in training.entries]).encode()).hexdigest()
-    return calibrate_on(run(recipe, card, _Samples(training, card, recipe.crop), out, digest), validation)
-
-
-class _Samples:
+class OwnSamples:
     def __init__(self, labels: LabelSet, card: Card, shape: tuple[int, int]) -> None:
         self._labels, self._enhancement, self._shape = labels, card.enhancement, shape
         # The simulator's boats have no class but "any vessel".

@@ -10,10 +10,10 @@ import numpy as np
 from ir_ship_detection.simulator import random_scene
 from ir_ship_detection.simulator.boats import random_boat
 from ir_ship_detection.simulator.scene import apart
-from ir_ship_detection.simulator.texture import log_uniform
 from perception_core import boxes
 from perception_core.datasets import Labelled
 from perception_core.enhance import Enhancement, Enhancer
+from perception_core.texture import log_uniform
 from perception_training.augment import crop, degrade, obstruct
 from perception_training.labels import read_labels
 

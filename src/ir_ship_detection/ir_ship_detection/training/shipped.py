@@ -1,15 +1,19 @@
 """How a shipped model is made from nothing but ImageNet weights, the simulator and the public data."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
+from ir_ship_detection.simulator import random_scene
 from ir_ship_detection.training.recipe import Recipe
-from ir_ship_detection.training.runs import run
-from ir_ship_detection.training.samples import ShipSamples
-from ir_ship_detection.training.scoring import add_score, calibrate_on, validation_scenes
+from ir_ship_detection.training.samples import ShipSamples, fair_truth
+from perception_core.datasets import Labelled
+from perception_core.enhance import Enhancement, Enhancer
 from perception_core.model import Model
 from perception_training.labels import read_labels
+from perception_training.runs import run
+from perception_training.scoring import add_score, calibrate_on
 
-_VALIDATION_SCENES = 600
+_VALIDATION_SCENES, _FIRST_VALIDATION_SEED = 600, 500_000
 _TEST_SETS = ("thermal/mardct", "thermal/ships", "thermal/surf")
 _SIMULATOR = {"set": "simulator", "source": "ir_ship_detection.simulator", "licence": "Apache-2.0"}
 _PUBLIC_DATA = [
@@ -41,11 +45,20 @@ _PUBLIC_DATA = [
 ]
 
 
+def validation_scenes() -> Iterator[Labelled]:
+    """Simulated frames that are never trained on. Their truth is the same for every model."""
+    enhance = Enhancer(Enhancement())
+    for index in range(_VALIDATION_SCENES):
+        shot = random_scene(_FIRST_VALIDATION_SEED + index).shoot()
+        truth = fair_truth(enhance(shot.pixels), shot.xyxy)
+        yield Labelled(shot.pixels, truth.xyxy, truth.ignore_xyxy)
+
+
 def build_model(recipe: Recipe, data: Path, out: Path) -> Model:
     """The test splits are measured only once the thresholds are fixed."""
     card = recipe.card(("ship",), [_SIMULATOR, *_PUBLIC_DATA])
     model = run(recipe, card, ShipSamples(card.enhancement, data, recipe.crop), out)
-    model = calibrate_on(model, validation_scenes(_VALIDATION_SCENES), "simulator (validation)")
+    model = calibrate_on(recipe, model, validation_scenes(), "simulator (validation)")
     for name in _TEST_SETS:
-        model = add_score(model, read_labels(data / name / "test.json"), f"{name} (test)")
+        model = add_score(recipe, model, read_labels(data / name / "test.json"), f"{name} (test)")
     return model

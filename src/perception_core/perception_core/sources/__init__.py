@@ -16,27 +16,47 @@ class Recording:
 
     frames: Iterator[Frame]
     length: int | None = None
+    stills: bool = False  # image files, whose stamps are made up
 
 
 def is_live(source: str) -> bool:
     return "://" in source or Path(source).is_char_device()
 
 
-def open_recording(source: str | Path, fps: float = 30.0, topic: str | None = None) -> Recording:
-    """An image, a folder of images (taken to be `fps` apart), a video, or a bag."""
+def is_bag(path: Path) -> bool:
+    return (path / "metadata.yaml").exists() or path.suffix.lower() in (".bag", ".db3", ".mcap")
+
+
+def recorded(source: str | Path) -> Path:
+    """The path of a recording, which exists."""
     if is_live(str(source)):
-        raise InputError(f"{redact(str(source))} is a live camera, not a recording: use `keelwatch run ships --source`")
+        raise InputError(f"{redact(str(source))} is a live camera, not a recording: use `keelwatch run` with --source")
     path = Path(source).expanduser()
     if not path.exists():
         raise InputError(f"{source}: no such file or folder")
+    return path
+
+
+def open_recording(
+    source: str | Path,
+    fps: float = 30.0,
+    topic: str | None = None,
+    colour: bool = False,
+    start: tuple[int, float] = (0, 0.0),
+) -> Recording:
+    """An image, a folder of images (taken to be `fps` apart), a video, or a bag.
+
+    Without `colour`, frames may come as grey. `start` is the number and stamp of the first frame wanted.
+    """
+    path = recorded(source)
     # PyAV and rosbags are slow to import, so only the one that is needed is.
-    if (path / "metadata.yaml").exists() or path.suffix.lower() in (".bag", ".db3", ".mcap"):
+    if is_bag(path):
         from perception_core.sources.bag import open_bag
 
-        return Recording(*open_bag(path, topic))
+        return Recording(*open_bag(path, topic, colour, start[0]))
     if path.is_dir() or path.suffix.lower() in images.SUFFIXES:
         files = images.list_images(path) if path.is_dir() else [path]
-        return Recording(images.read_images(files, fps), len(files))
+        return Recording(images.read_images(files, fps, start[0]), len(files), stills=True)
     from perception_core.sources.video import open_video
 
-    return Recording(*open_video(path, fps))
+    return Recording(*open_video(path, fps, colour, start[1]))

@@ -20,8 +20,8 @@ def list_images(folder: Path) -> list[Path]:
     return natsorted(files, alg=ns.PATH | ns.IGNORECASE)
 
 
-def read_images(files: list[Path], fps: float) -> Iterator[Frame]:
-    for index, file in enumerate(files):
+def read_images(files: list[Path], fps: float, start: int) -> Iterator[Frame]:
+    for index, file in enumerate(files[start:], start):
         try:
             yield Frame(decode_image(file.read_bytes()), index / fps, file.name)
         except (FrameError, OSError) as error:

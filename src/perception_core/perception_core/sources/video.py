@@ -14,9 +14,10 @@ from perception_core.frames import Frame
 from perception_core.palettes import is_vivid
 
 _OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 5.0, 1.5
+_SEEK_LEAD_S = 15.0  # Some containers land between key frames, and show nothing until the next.
 
 
-def open_video(path: Path, fps: float) -> tuple[Iterator[Frame], int | None]:
+def open_video(path: Path, fps: float, colour: bool, first_s: float) -> tuple[Iterator[Frame], int | None]:
     """The frames, stamped from the file's start, and their declared number. `fps` serves a file without stamps."""
     try:
         container = av.open(str(path.absolute()))
@@ -25,10 +26,10 @@ def open_video(path: Path, fps: float) -> tuple[Iterator[Frame], int | None]:
     if not container.streams.video:
         container.close()
         raise InputError(f"{path} has no video")
-    return _read_file(container, path, fps), container.streams.video[0].frames or None
+    return _read_file(container, path, fps, colour, first_s), container.streams.video[0].frames or None
 
 
-def _read_file(container: Any, path: Path, fps: float) -> Iterator[Frame]:
+def _read_file(container: Any, path: Path, fps: float, colour: bool, first_s: float) -> Iterator[Frame]:
     with container:
         stream = container.streams.video[0]
         period_s = 1 / float(stream.average_rate or fps)
@@ -36,6 +37,8 @@ def _read_file(container: Any, path: Path, fps: float) -> Iterator[Frame]:
         stamp_s, end_s, count, cause = -period_s, 0.0, 0, ""
         declared_s, of_all_streams = _declared_length(container)
         try:
+            if first_s > _SEEK_LEAD_S and declared_s:
+                container.seek(round((start_s + first_s - _SEEK_LEAD_S) / stream.time_base), stream=stream)
             for packet in container.demux() if of_all_streams else container.demux(stream):
                 if (ticks := packet.dts if packet.pts is None else packet.pts) is not None:
                     end_s = max(end_s, float((ticks + (packet.duration or 0)) * packet.time_base))
@@ -44,7 +47,8 @@ def _read_file(container: Any, path: Path, fps: float) -> Iterator[Frame]:
                 for picture in _decode(packet):
                     timed = picture is not None and picture.time is not None and picture.time - start_s > stamp_s
                     stamp_s, count = picture.time - start_s if timed else stamp_s + period_s, count + 1
-                    yield _frame(picture, stamp_s, path.name)
+                    if stamp_s >= first_s:
+                        yield _frame(picture, stamp_s, path.name, colour)
         except av.FFmpegError as error:
             cause = f" ({error.strerror})"
         # A sound codec's padding counts towards a file's length, and has no packets.
@@ -66,7 +70,7 @@ def _declared_length(container: Any) -> tuple[float, bool]:
     return (container.duration or 0) / av.time_base, True
 
 
-def read_live(source: str) -> Iterator[Frame]:
+def read_live(source: str, colour: bool = False) -> Iterator[Frame]:
     """Frames from a stream or a V4L2 device. A live source has no clean end: it always stops with an InputError."""
     name = redact(source)
     try:
@@ -75,7 +79,7 @@ def read_live(source: str) -> Iterator[Frame]:
                 raise InputError(f"{name} has no video")
             for packet in container.demux(video=0):
                 for picture in _decode(packet):
-                    yield _frame(picture, time.time(), name)
+                    yield _frame(picture, time.time(), name, colour)
     except av.FFmpegError as error:
         cause = error.strerror  # The error as a whole holds the address, password and all.
     else:
@@ -107,12 +111,12 @@ def _decode(packet: Any) -> list[Any]:
         return [None]
 
 
-def _frame(picture: Any, stamp_s: float, name: str) -> Frame:
+def _frame(picture: Any, stamp_s: float, name: str, colour: bool) -> Frame:
     if picture is None or picture.is_corrupt:
         return Frame(None, stamp_s, name, "the video is damaged here")
     form = "gray16le" if picture.format.components[0].bits > 8 else "gray"
-    if len(picture.format.components) > 1 and is_vivid(
-        picture.to_ndarray(width=24, height=24, format="bgr24", interpolation="POINT")
+    if len(picture.format.components) > 1 and (
+        colour or is_vivid(picture.to_ndarray(width=24, height=24, format="bgr24", interpolation="POINT"))
     ):
         form = "bgr24"
     return Frame(np.ascontiguousarray(picture.to_ndarray(format=form)), stamp_s, name)

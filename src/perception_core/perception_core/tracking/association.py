@@ -1,14 +1,10 @@
 """Which detection belongs to which track."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from perception_core import boxes
-
-# (predicted boxes, their spread in pixels, detected boxes) -> the cost of each pair, infinite where it is ruled out
-Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+from perception_core.boxes import Detections
 
 _GATE_DEVIATIONS = 4.0
 _MAX_SPREAD_PX = 8.0
@@ -16,6 +12,24 @@ _GATE_IOU = 0.2
 _GATE_SIZE_RATIO = 3.0
 _MAX_SHIFT_PX, _MIN_VOTES = 80, 1.5
 _VOTERS, _MAX_SHIFTS = 12, 64  # They bound the cost.
+
+
+class Rule:
+    """How detections meet tracks. This one suits boats, and an application may pass the tracker its own."""
+
+    smooth = True  # whether the filter steadies the box that is shown
+
+    def gather(self, predicted: np.ndarray, detections: Detections) -> Detections:
+        """The detections to be paired with the predicted boxes."""
+        return detections
+
+    def cost(self, predicted: np.ndarray, spread_px: np.ndarray, detected: np.ndarray) -> np.ndarray:
+        """The price of each pair, infinite where it is ruled out."""
+        return nearness(predicted, spread_px, detected)
+
+    def combine(self, predicted: np.ndarray, matched: Detections) -> Detections:
+        """What each track takes from its detection."""
+        return matched
 
 
 def nearness(predicted: np.ndarray, spread_px: np.ndarray, detected: np.ndarray) -> np.ndarray:

@@ -40,17 +40,24 @@ class CameraMotion:
         return motion
 
 
+def follow(
+    before: np.ndarray, after: np.ndarray, corners: np.ndarray, window_px: int, levels: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Those of the corners, of shape (n, 1, 2), that can be followed, and where they went."""
+    flow: Any = partial(cv2.calcOpticalFlowPyrLK, winSize=(window_px, window_px), maxLevel=levels)
+    moved, followed, _ = flow(before, after, corners, None)
+    # Glint and noise make the strongest corners, but those don't lead back to where they came from.
+    firm = (followed.ravel() == 1) & (np.abs(flow(after, before, moved, None)[0] - corners).max(axis=(1, 2)) < 0.5)
+    return corners[firm], moved[firm]
+
+
 def _similarity(before: np.ndarray, after: np.ndarray, mask: np.ndarray | None) -> np.ndarray | None:
     corners = cv2.goodFeaturesToTrack(before, maxCorners=60, qualityLevel=0.002, minDistance=10, mask=mask)
     if corners is None or len(corners) < _MIN_POINTS:
         return None
-    flow: Any = partial(cv2.calcOpticalFlowPyrLK, winSize=(_WINDOW_PX, _WINDOW_PX), maxLevel=2)
-    moved, followed, _ = flow(before, after, corners, None)
-    # Glint and noise make the strongest corners, but those don't lead back to where they came from.
-    firm = (followed.ravel() == 1) & (np.abs(flow(after, before, moved, None)[0] - corners).max(axis=(1, 2)) < 0.5)
-    if firm.sum() < _MIN_POINTS:
+    corners, moved = follow(before, after, corners, _WINDOW_PX, 2)
+    if len(corners) < _MIN_POINTS:
         return None
-    corners, moved = corners[firm], moved[firm]
     # Through a wide lens, a fast pan is only roughly a similarity.
     slack_px = 0.5 + 0.15 * float(np.median(np.linalg.norm(moved - corners, axis=2)))
     motion, agreeing = cv2.estimateAffinePartial2D(corners, moved, ransacReprojThreshold=slack_px, maxIters=100)

@@ -11,7 +11,7 @@ from perception_core.errors import InputError
 # and keeps from it the thin, tiny and cut-off boxes on which it throws.
 _TARGET, _WINDOW = 24, 144
 _MIDDLE = np.full(2, _WINDOW / 2)
-_MIN_SIDE_PX = 14
+_MIN_SIDE_PX, _MAX_STEP_PX = 14, 3
 _MAX_WANDER = 20  # from the window's middle, in its pixels
 _LOOKS = 36  # the side of the patch that is compared: the target and some of its surroundings
 _SEARCH = 3
@@ -71,6 +71,8 @@ class Follower:
     def _window(self, frame: np.ndarray, centre_xy: np.ndarray) -> np.ndarray:
         """The frame around `centre_xy`, which lands where CSRT left the target. Sampled twice over against aliasing."""
         step = self._scale / 2
+        if step.max() > _MAX_STEP_PX:  # A hairline in a large box would fall between the samples.
+            frame = cv2.blur(frame, (2 * (step // 2) + 1).astype(int).tolist())
         to_frame = np.column_stack([np.diag(step), centre_xy - self._at * self._scale + step / 2 - 0.5])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         fine = cv2.warpAffine(frame, to_frame, (2 * _WINDOW, 2 * _WINDOW), flags=flags, borderMode=cv2.BORDER_REPLICATE)

@@ -12,15 +12,13 @@ from perception_core.health import FLAT, Health
 from perception_core.regions import Regions, RegionSettings
 from perception_core.settings import setting
 from perception_core.tracking import motion, proof
-from perception_core.tracking.association import Rule, assign, common_shift, nearness
+from perception_core.tracking.association import Rule, assign, common_shift
 from perception_core.tracking.camera_motion import CameraMotion
 from perception_core.tracking.csrt import Follower, require_csrt
 from perception_core.tracking.tracks import Origin, Tracks
 
 _MAX_COORDINATE_PX = 1e6
 _USUAL_PERIOD_S = 1 / 30
-# However slow the frames come, a confirmed track is remembered for this many.
-_MIN_MEMORY_FRAMES = 3
 _TENTATIVE_MISSES = 2
 _MAX_STAMP_JITTER_S = 0.2
 
@@ -46,7 +44,7 @@ _TRACK = np.dtype(
 
 class TrackerSettings(RegionSettings):
     confirm_hits: int = setting(
-        3, "Detections before a track is published. More reject clutter but warn later.", "frames", ge=1
+        3, "Least detections before a track is published. More reject clutter but warn later.", "frames", ge=1
     )
     proof_s: float = setting(
         5.0, "How long a doubtful track must be seen while boxes flicker, as among whitecaps. 0 never waits.", "s", ge=0
@@ -54,6 +52,9 @@ class TrackerSettings(RegionSettings):
     coast_s: float = setting(0.5, "How long an unseen track is published at its predicted place.", "s", ge=0)
     memory_s: float = setting(
         2.0, "How long an unseen track can get its ID back. Longer risks a wrong match.", "s", ge=0
+    )
+    max_age: int = setting(
+        3, "However slow the frames come, an unseen track is remembered for this many.", "frames", ge=1
     )
     csrt: Literal["recovery", "always", "never"] = setting(
         "recovery",
@@ -68,15 +69,15 @@ class TrackerSettings(RegionSettings):
 
 
 class Tracker:
-    """Tracks the boxes of one camera. `rule` prices the pairs, and `ids` yields positive IDs, each once."""
+    """Tracks the boxes of one camera. `rule` pairs them with tracks, and `ids` yields positive IDs, each once."""
 
     def __init__(
-        self, settings: TrackerSettings | None = None, rule: Rule = nearness, ids: Iterator[int] | None = None
+        self, settings: TrackerSettings | None = None, rule: Rule | None = None, ids: Iterator[int] | None = None
     ) -> None:
         self._settings = settings or TrackerSettings()
         if self._settings.csrt != "never":
             require_csrt()
-        self._rule, self._ids = rule, ids or itertools.count(1)
+        self._rule, self._ids = rule or Rule(), ids or itertools.count(1)
         self.regions = Regions(self._settings.ignore)
         self._health, self._camera = Health(), CameraMotion(self.regions)
         self._tracks = np.zeros(0, _TRACK)
@@ -112,7 +113,7 @@ class Tracker:
         if settings.csrt == "always":
             self._follow(np.arange(len(tracks)), frame)
         spare = self._associate(detections, steady, frame)
-        recent = (tracks["unseen_s"] <= settings.coast_s) | (tracks["misses"] <= _MIN_MEMORY_FRAMES)
+        recent = (tracks["unseen_s"] <= settings.coast_s) | (tracks["misses"] <= settings.max_age)
         weak_spare = self._associate(weak, steady & (tracks["misses"] > 0) & recent, frame)
         spare = self._associate(spare, ~steady, frame)
         if settings.csrt == "recovery":
@@ -150,7 +151,7 @@ class Tracker:
         """The time since the last step. Tracking starts afresh where the old tracks say nothing about this frame."""
         elapsed_s = 0.0 if self._stamp_s is None else stamp_s - self._stamp_s
         shape = self._shape if frame is None else frame.shape
-        outage = elapsed_s > max(self._settings.memory_s, _MIN_MEMORY_FRAMES * self._period_s)
+        outage = elapsed_s > max(self._settings.memory_s, self._settings.max_age * self._period_s)
         if outage or elapsed_s < -_MAX_STAMP_JITTER_S or self._shape not in (None, shape):
             self._tracks = self._tracks[:0]
         self._stamp_s, self._shape, self._steps = stamp_s, shape, self._steps + 1
@@ -194,8 +195,9 @@ class Tracker:
         if not len(rows) or not len(detections):
             return detections
         part = tracks[rows]
-        paired, columns = assign(self._rule(part["box"], motion.spread_px(part), detections.xyxy))
-        rows, matched = rows[paired], detections[columns]
+        detections = self._rule.gather(part["box"], detections)
+        paired, columns = assign(self._rule.cost(part["box"], motion.spread_px(part), detections.xyxy))
+        rows, matched = rows[paired], self._rule.combine(part["box"][paired], detections[columns])
         surprises = motion.correct(tracks, rows, matched.xyxy)
         # Glint would raise the pace, and a raised pace links more glint.
         self._pace = motion.next_pace(self._pace, surprises[tracks["id"][rows] > 0])
@@ -204,7 +206,7 @@ class Tracker:
 
     def _note_detection(self, rows: np.ndarray, found: Detections, frame: np.ndarray | None) -> None:
         tracks = self._tracks
-        tracks["box"][rows] = motion.smoothed(tracks[rows], found.xyxy)
+        tracks["box"][rows] = motion.smoothed(tracks[rows], found.xyxy) if self._rule.smooth else found.xyxy
         tracks["score"][rows], tracks["class"][rows] = found.scores, found.classes
         tracks["origin"][rows] = Origin.DETECTED
         tracks["hits"][rows] += 1
@@ -248,7 +250,7 @@ class Tracker:
 
     def _end_lost(self) -> None:
         tracks = self._tracks
-        remembered = (tracks["unseen_s"] <= self._settings.memory_s) | (tracks["misses"] <= _MIN_MEMORY_FRAMES)
+        remembered = (tracks["unseen_s"] <= self._settings.memory_s) | (tracks["misses"] <= self._settings.max_age)
         self._tracks = tracks[np.where(self._steady(), remembered, tracks["misses"] <= _TENTATIVE_MISSES)]
 
     def _start(self, detections: Detections, frame: np.ndarray | None) -> None:

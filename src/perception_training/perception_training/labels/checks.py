@@ -10,6 +10,7 @@ import numpy as np
 from natsort import natsorted
 
 from perception_core import boxes
+from perception_core.decoding import decode_image
 from perception_core.errors import FrameError, InputError
 from perception_core.progress import progress
 from perception_training.labels.sets import Entry, Label, LabelSet, Reading
@@ -67,7 +68,7 @@ def _spellings(reading: Reading, classes: Sequence[str]) -> dict[str, str]:
 
 def _size(entry: Entry) -> tuple[int, int] | str:
     try:
-        rows, columns = entry.pixels().shape
+        rows, columns = decode_image(entry.image.read_bytes()).shape[:2]
     except FileNotFoundError:
         return "is missing"
     except (FrameError, OSError) as error:
@@ -84,4 +85,7 @@ def _checked(label: Label, size: tuple[int, int], in_shares: bool, names: dict[s
         return f"the box {shown} has no area"
     if not boxes.areas(clipped := boxes.clip(xyxy, size[::-1]))[0]:
         return f"the box {shown} lies wholly outside the image, which is {size[0]}x{size[1]}"
-    return replace(label, name=names[_key(label.name)], xyxy=tuple(clipped[0].tolist()))
+    if any(len(part) % 2 or not np.all(np.abs(part) < 1e6) for part in label.polygons):
+        return f"the outline in the box {shown} is not pairs of numbers"
+    polygons = tuple(tuple((np.resize(size if in_shares else 1, len(part)) * part).tolist()) for part in label.polygons)
+    return replace(label, name=names[_key(label.name)], xyxy=tuple(clipped[0].tolist()), polygons=polygons)

@@ -26,8 +26,12 @@ def read(coco: dict[str, Any], file: Path, root: Path, reading: Reading) -> None
             reading.faults.append(f"{file}: {files[label['image_id']]}: unknown class {label['category_id']}")
         else:
             x, y, width, height = map(float, label["bbox"])
+            parts = label.get("segmentation")  # A run-length mask is a dictionary, and leaves only its box.
             box = Label(
-                names[label["category_id"]], (x, y, x + width, y + height), bool(int(label.get("iscrowd") or 0))
+                names[label["category_id"]],
+                (x, y, x + width, y + height),
+                bool(int(label.get("iscrowd") or 0)),
+                polygons=tuple(tuple(map(float, part)) for part in parts or () if isinstance(part, list) and part),
             )
             labels[label["image_id"]].append(box)
     subset = file.stem.rpartition("_")[2]
@@ -56,6 +60,7 @@ def write(labels: LabelSet, folder: Path) -> None:
                     "bbox": [round(value, 3) for value in (x1, y1, x2 - x1, y2 - y1)],
                     "area": round((x2 - x1) * (y2 - y1), 3),
                     "iscrowd": int(label.ignore),
+                    **({"segmentation": label.polygons} if label.polygons else {}),
                 }
             )
     categories = [{"id": number, "name": name} for number, name in enumerate(labels.classes, 1)]

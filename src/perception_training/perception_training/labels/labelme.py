@@ -29,7 +29,9 @@ def read(document: dict[str, Any], file: Path, root: Path, reading: Reading) -> 
         elif kind in ("point", "points", "line", "linestrip"):
             reading.faults.append(f"{file}: a {kind} has no box. Draw a rectangle or a polygon")
             continue
-        labels.append(Label(name_of(shape["label"]), bounds(points), bool((shape.get("flags") or {}).get("ignore"))))
+        polygons = (tuple(points.ravel().tolist()),) if kind == "polygon" else ()
+        ignore = bool((shape.get("flags") or {}).get("ignore"))
+        labels.append(Label(name_of(shape["label"]), bounds(points), ignore, polygons=polygons))
     image = find_image(document.get("imagePath") or "", [file.parent, file.parent.parent / "images"], file.stem)
     size = int(document.get("imageWidth") or 0), int(document.get("imageHeight") or 0)
     reading.entries.append(Entry(image, file, tuple(labels), size, split_of(file.parent, root)))
@@ -45,10 +47,10 @@ def write_entry(entry: Entry, draft: bool = False, preview: np.ndarray | None = 
     shapes = [
         {
             "label": label.name,
-            "points": np.reshape(label.xyxy, (2, 2)).round(3).tolist(),
+            "points": np.reshape(label.outline or label.xyxy, (-1, 2)).round(3).tolist(),
             "group_id": None,
             "description": label.note,
-            "shape_type": "rectangle",
+            "shape_type": "polygon" if label.outline else "rectangle",
             "flags": {"ignore": True} if label.ignore else {},
         }
         for label in entry.labels

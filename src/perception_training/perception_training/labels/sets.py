@@ -7,10 +7,12 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
+from perception_core import boxes
 from perception_core.datasets import Labelled
 from perception_core.decoding import decode_image
-from perception_core.errors import InputError
-from perception_core.frames import to_grey
+from perception_core.errors import FrameError, InputError
+from perception_core.frames import to_colour, to_grey
+from perception_core.model import Card
 from perception_core.sources.images import SUFFIXES
 
 _SPLITS = {"train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
@@ -22,6 +24,15 @@ class Label:
     xyxy: tuple[float, ...]
     ignore: bool = False  # a crowd or a difficult object, on which a box is neither right nor wrong
     note: str = ""
+    polygons: tuple[tuple[float, ...], ...] = field(default=(), repr=False)  # its outline, each part as x, y, x, y...
+
+    @property
+    def outline(self) -> tuple[float, ...]:
+        """The polygon, if one alone can stand for the label in a format that keeps no box beside it."""
+        fits = len(self.polygons) == 1 and np.allclose(
+            bounds(np.reshape(self.polygons[0], (-1, 2))), self.xyxy, 0, 1e-3
+        )
+        return self.polygons[0] if fits else ()
 
 
 @dataclass(frozen=True)
@@ -33,8 +44,11 @@ class Entry:
     split: str = ""
     in_shares: bool = False  # the labels are in shares of the size, not yet in pixels
 
-    def pixels(self) -> np.ndarray:
-        return to_grey(decode_image(self.image.read_bytes()))
+    def pixels(self, colour: bool = False) -> np.ndarray:
+        try:
+            return (to_colour if colour else to_grey)(decode_image(self.image.read_bytes()))
+        except FrameError as error:
+            raise InputError(f"{self.image}: {error}") from None
 
 
 @dataclass
@@ -54,6 +68,7 @@ class LabelSet:
     entries: tuple[Entry, ...]
     classes: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    colour: bool = False  # whether the images are read as BGR, or as grey
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -62,11 +77,14 @@ class LabelSet:
         entry = self.entries[index]
         xyxy = np.array([label.xyxy for label in entry.labels], float).reshape(-1, 4)
         kinds = np.array([0 if label.ignore else self.classes.index(label.name) for label in entry.labels], int)
-        image = Labelled(entry.pixels(), xyxy, kinds=kinds)
+        image = Labelled(entry.pixels(self.colour), xyxy, kinds=kinds)
         return image.ignoring(np.array([label.ignore for label in entry.labels], bool))
 
     def __iter__(self) -> Iterator[Labelled]:
         return (self[index] for index in range(len(self)))
+
+    def for_model(self, card: Card) -> "LabelSet":
+        return replace(self, colour=card.enhancement.colour)
 
     def only(self, *splits: str) -> "LabelSet":
         return replace(self, entries=tuple(entry for entry in self.entries if entry.split in splits))
@@ -111,7 +129,7 @@ def find_image(named: str, folders: list[Path], stem: str = "") -> Path:
 
 
 def bounds(points: np.ndarray) -> tuple[float, ...]:
-    return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+    return tuple(boxes.around(points).tolist())
 
 
 def count_unlabelled(reading: Reading, root: Path) -> None:

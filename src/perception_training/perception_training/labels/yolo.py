@@ -85,7 +85,7 @@ def _labels(file: Path, reading: Reading) -> tuple[Label, ...]:
             reading.faults.append(f"{file}: expected 'class x y width height', and found {line[:80]!r}")
             continue
         if kind in range(len(reading.classes)):
-            labels.append(Label(reading.classes[int(kind)], xyxy))
+            labels.append(Label(reading.classes[int(kind)], xyxy, polygons=(tuple(numbers),) * (len(numbers) > 5)))
         else:
             reading.faults.append(f"{file}: unknown class {kind:g}. From 0, they are: {', '.join(reading.classes)}")
     return tuple(labels)
@@ -97,7 +97,8 @@ def write(labels: LabelSet, folder: Path) -> None:
         lines = []
         for label in entry.labels:
             low, high = np.reshape(label.xyxy, (2, 2)) / entry.size
-            numbers = " ".join(f"{value:.7f}" for value in (*(low + high) / 2, *(high - low)))
+            outline = (np.reshape(label.outline, (-1, 2)) / entry.size).ravel().tolist()
+            numbers = " ".join(f"{value:.7f}" for value in outline or (*(low + high) / 2, *(high - low)))
             lines += [] if label.ignore else [f"{labels.classes.index(label.name)} {numbers}\n"]
         (folder / "labels" / f"{entry.image.stem}.txt").write_text("".join(lines), encoding="utf-8")
 

@@ -52,9 +52,9 @@ data:
   licence: 'CC BY 4.0, as the uploaders state'}
 scores:
   found_at_iou: 0.1
-  simulator (validation): {frames: 600, boats: 2461, found: 0.427, false_per_frame: 0.815}
-  thermal/mardct (test): {frames: 175, boats: 237, found: 0.021, false_per_frame: 1.606}
-  thermal/ships (test): {frames: 30, boats: 41, found: 0.463, false_per_frame: 0.2}
-  thermal/surf (test): {frames: 172, boats: 0, found: null, false_per_frame: 0.023}
+  simulator (validation): {frames: 600, objects: 2461, found: 0.427, false_per_frame: 0.815}
+  thermal/mardct (test): {frames: 175, objects: 237, found: 0.021, false_per_frame: 1.606}
+  thermal/ships (test): {frames: 30, objects: 41, found: 0.463, false_per_frame: 0.2}
+  thermal/surf (test): {frames: 172, objects: 0, found: null, false_per_frame: 0.023}
 licences: {weights: Apache-2.0. See `data` for the terms of the images that they learned from., backbone: 'timm/mobilenetv3_small_100.lamb_in1k:
     Apache-2.0, pretrained on ImageNet-1k'}

@@ -10,19 +10,19 @@ from perception_core.tracking import Origin, Tracks
 VERSION = 1
 
 
-def detections_line(index: int, frame: Frame, found: Detections, fault: str) -> str:
-    return _line(index, frame, fault, _objects(found))
+def detections_line(index: int, frame: Frame, found: Detections, fault: str, ids: list[int] | None = None) -> str:
+    return _line(index, frame, fault, _objects(found, ids))
 
 
 def tracks_line(index: int, frame: Frame, tracks: Tracks) -> str:
-    rows = zip(tracks.ids.tolist(), _objects(tracks.boxes), tracks.origins, strict=True)
-    objects = [{"id": number, **box, "origin": Origin(origin).name.lower()} for number, box, origin in rows]
-    return _line(index, frame, tracks.fault, objects)
+    rows = zip(_objects(tracks.boxes, tracks.ids.tolist()), tracks.origins, strict=True)
+    return _line(index, frame, tracks.fault, [box | {"origin": Origin(origin).name.lower()} for box, origin in rows])
 
 
-def _objects(found: Detections) -> list[dict[str, Any]]:
+def _objects(found: Detections, ids: list[int] | None) -> list[dict[str, Any]]:
     rows = zip(found.classes, found.scores.round(4).tolist(), found.xyxy.round(2).tolist(), strict=True)
-    return [{"class": name, "score": score, "box": box} for name, score, box in rows]
+    objects = [{"class": name, "score": score, "box": box} for name, score, box in rows]
+    return [{"id": number, **each} for number, each in zip(ids, objects, strict=True)] if ids else objects
 
 
 def _line(index: int, frame: Frame, fault: str, objects: list[dict[str, Any]]) -> str:

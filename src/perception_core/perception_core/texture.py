@@ -1,4 +1,4 @@
-"""The random fields that sea, cloud and land are made of."""
+"""The random fields that simulated sea, land and steel are made of."""
 
 from functools import cache
 

@@ -1,0 +1,35 @@
+"""Closes the gaps where a crack fades for a moment. They are closed along it, never sideways to a neighbour."""
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from crack_tracking.outlines import components
+
+_MAX_GAP = 0.06  # of the picture's longer side
+_LEAST_COSINE = 0.8
+_LEAST_PART_PX = 6
+
+
+def bridged(mask: np.ndarray) -> np.ndarray:
+    parts = [
+        np.argwhere(part)[:, ::-1] + (columns.start, rows.start)
+        for (rows, columns), part in components(mask, _LEAST_PART_PX)
+    ]
+    if len(parts) < 2:
+        return mask
+    points, owners = np.vstack(parts), np.repeat(np.arange(len(parts)), [*map(len, parts)])
+    tree, mask, most = KDTree(points, balanced_tree=False), mask.copy(), _MAX_GAP * max(mask.shape)
+    for owner, part in enumerate(parts):
+        end = part.mean(axis=0)
+        for _ in range(2):
+            end = part[(distances := np.hypot(*(part - end).T)).argmax()]
+            gap = min(most, distances.max())  # A speck reaches no farther than its own size.
+            near = np.array(tree.query_ball_point(end, gap), int)
+            if not len(offsets := points[near[owners[near] != owner]] - end):
+                continue
+            heading = end - part[np.hypot(*(part - end).T) <= max(gap, 4)].mean(axis=0)
+            apart = np.hypot(*offsets.T)
+            if (ahead := offsets @ heading > _LEAST_COSINE * apart * np.hypot(*heading)).any():
+                cv2.line(mask, end.tolist(), (end + offsets[ahead][apart[ahead].argmin()]).tolist(), (1,), 2)
+    return mask

@@ -1,0 +1,1 @@
+"""Training of crack models. It needs the `train` extra."""
