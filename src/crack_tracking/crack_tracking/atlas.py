@@ -15,7 +15,7 @@ from crack_tracking.outlines import Outline, reach_px
 
 _TOUCHING_POINTS = 2
 _JOINT_SIGHTINGS = 2  # One frame's bridge doesn't make one crack of two that are confirmed.
-_MAX_MISSES = 3
+_MAX_MISSES, _TRIED_VIEWS = 3, 12
 
 
 @dataclass
@@ -89,6 +89,7 @@ class Atlas:
         touched: list[list[Crack]] = [[] for _ in outlines]
         if not outlines:
             return touched
+        every, owners = Outline.join(outlines), np.repeat(range(len(outlines)), [len(each.points) for each in outlines])
         for crack in sorted(self.near, key=lambda crack: crack.guessed):
             if crack.guessed:
                 free = [outline for outline, cracks in zip(outlines, touched, strict=True) if not cracks] or outlines
@@ -97,10 +98,10 @@ class Atlas:
                     continue
                 crack.pose = pose
                 self.arrived.append(crack)
-            placed = crack.placed()
-            for outline, cracks in zip(outlines, touched, strict=True):
-                if _meet(placed, outline, reach_px(self._shape)):
-                    cracks.append(crack)
+            for index in np.flatnonzero(
+                np.bincount(owners[_on(crack.placed(), every, self._shape)]) >= _TOUCHING_POINTS
+            ):
+                touched[index].append(crack)
         return touched
 
     def _begin(self, outline: Outline, moment: Moment) -> Crack:
@@ -133,9 +134,10 @@ class Atlas:
     def _miss(self, crack: Crack) -> None:
         placed, side = crack.placed(), max(self._shape)
         if geometry.inside(placed, self._shape, 2 * reach_px(self._shape)).mean() > (0 if crack.id else 0.5):
-            if not self._glance.fault:
+            crack.missed += not self._glance.fault
+            if not (self._glance.fault or crack.guessed):
                 crack.note(0)
-            if (crack.guessed or not crack.id) and not any(crack.recent[-_MAX_MISSES:]):
+            if (crack.guessed or not crack.id) and crack.missed >= _MAX_MISSES:
                 self._release(crack, self._stills)
         elif not geometry.inside(placed, self._shape, -side if crack.id else 0).any():
             self._release(crack, self._stills)
@@ -171,17 +173,18 @@ class Atlas:
     def _recognise(self, crack: Crack, outline: Outline) -> Crack:
         """Tanks repeat their structure, so both the surroundings and the crack itself must match."""
         everything = Outline.join(list(self._seen.values()))
-        for old in self.findings():
-            for landmarks, pose in old.views if old.key not in self._seen else ():
-                onto = landmarks.onto(self._glance.landmarks, max(self._shape))
-                found = None if onto is None else old.settled_on(onto @ pose, everything, self._shape)
-                if found is not None and _meet(old.placed(found), outline, reach_px(self._shape)):
-                    self.near += [old] if old.pose is None else []
-                    old.pose, old.guessed, old.last, self._seen[old.key] = found, 0, crack.last, outline
-                    old.note(outline.score)
-                    self.arrived.append(old)
-                    crack = self._merge(old, crack)
-                    break
+        here = self._glance.landmarks
+        views = [(old, *view) for old in self.findings() if old.key not in self._seen for view in old.views]
+        for old, landmarks, pose in sorted(views, key=lambda view: -view[1].likeness(here))[:_TRIED_VIEWS]:
+            onto = None if old.key in self._seen else landmarks.onto(here, max(self._shape))
+            found = None if onto is None else old.settled_on(onto @ pose, everything, self._shape)
+            if found is not None and _on(old.placed(found), outline, self._shape).sum() >= _TOUCHING_POINTS:
+                self.near += [old] if old.pose is None else []
+                old.pose, old.guessed, old.last, self._seen[old.key] = found, 0, crack.last, outline
+                old.missed = 0
+                old.note(outline.score)
+                self.arrived.append(old)
+                crack = self._merge(old, crack)
         return crack
 
 
@@ -189,8 +192,10 @@ def _seniority(crack: Crack) -> tuple[bool, int, int]:
     return not crack.id, crack.id, crack.key
 
 
-def _meet(placed: np.ndarray, outline: Outline, reach: float) -> bool:
-    return (KDTree(placed).query(outline.points)[0] < reach + outline.radii).sum() >= _TOUCHING_POINTS
+def _on(placed: np.ndarray, outline: Outline, shape: tuple[int, ...]) -> np.ndarray:
+    """Which of an outline's points lie on a placed crack."""
+    reach = reach_px(shape) + outline.radii
+    return KDTree(placed).query(outline.points, distance_upper_bound=reach.max())[0] < reach
 
 
 def _divide(outline: Outline, cracks: list[Crack]) -> Iterator[tuple[Crack, Outline]]:

@@ -26,10 +26,10 @@ def bridged(mask: np.ndarray) -> np.ndarray:
             end = part[(distances := np.hypot(*(part - end).T)).argmax()]
             gap = min(most, distances.max())  # A speck reaches no farther than its own size.
             near = np.array(tree.query_ball_point(end, gap), int)
-            if not len(offsets := points[near[owners[near] != owner]] - end):
-                continue
-            heading = end - part[np.hypot(*(part - end).T) <= max(gap, 4)].mean(axis=0)
-            apart = np.hypot(*offsets.T)
-            if (ahead := offsets @ heading > _LEAST_COSINE * apart * np.hypot(*heading)).any():
+            near = near[owners[near] != owner]
+            offsets, heading = points[near] - end, end - part[np.hypot(*(part - end).T) <= max(gap, 4)].mean(axis=0)
+            apart, along = np.hypot(*offsets.T), offsets @ heading / max(np.hypot(*heading), 1)
+            alongside = np.isin(owners[near], owners[near][along < -gap / 4])
+            if (ahead := (along > _LEAST_COSINE * apart) & ~alongside).any():
                 cv2.line(mask, end.tolist(), (end + offsets[ahead][apart[ahead].argmin()]).tolist(), (1,), 2)
     return mask

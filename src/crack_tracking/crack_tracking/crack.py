@@ -30,6 +30,7 @@ class Crack:
     origin: list[float]  # a point of its first outline
     pose: np.ndarray | None = field(default_factory=lambda: np.eye(3))  # from the chart to the present frame
     guessed: int = 0  # frames of unknown motion since it was last seen
+    missed: int = 0  # key frames in a row that should have shown it
     id: int = 0  # until it is confirmed
     points: np.ndarray = field(default_factory=lambda: np.empty((0, 5)))  # x, y, radius, hits, looks
     recent: list[float] = field(default_factory=list)  # its scores in the last key frames, 0 where it was missed
@@ -104,7 +105,7 @@ class Crack:
 
         self.note(outline.score)
         self.best = sorted([*self.best, outline.score])[-_KEPT_SCORES:]
-        self.last, self.guessed, self.sightings = moment, 0, self.sightings + 1
+        self.last, self.guessed, self.missed, self.sightings = moment, 0, 0, self.sightings + 1
         merit = len(outline.points) ** 0.5 * (glance.sharpness - 1) ** 2 * (0.1 if glance.fault else 1)
         if not self.evidence or merit > _BETTER * self.evidence.merit:
             self.evidence = Evidence.of(bgr, outline, moment, merit, scale)

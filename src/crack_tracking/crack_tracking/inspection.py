@@ -94,22 +94,23 @@ class Inspection:
         self._survey.add_frame(moment, glance.fault, shape, glance.examine)
 
         sighting = self.detector.examine(bgr) if glance.examine else None
+        tracked = None
         if self._by_boxes and not stills:
-            tracks, cracks = self._by_boxes.step(bgr, glance, moment, sighting)
-            for crack, xyxy in zip(cracks, tracks.boxes.xyxy, strict=True):
-                self._survey.place(moment.serial, crack.key, crack.pose, xyxy)
-            return Step(tracks, sighting)
-        if sighting:
-            outlines = sighting.outlines
-            if self._by_boxes:
-                outlines = list(filter(None, outlines_by_box(sighting, sighting.detections)))
-            atlas.update(outlines, bgr, glance, moment)
-            for crack in atlas.arrived:
-                self._look_back(crack)
+            tracked = self._by_boxes.step(bgr, glance, moment, sighting)
+        elif sighting and self._by_boxes:
+            atlas.update([*filter(None, outlines_by_box(sighting, sighting.detections))], bgr, glance, moment)
+        elif sighting:
+            atlas.update(sighting.outlines, bgr, glance, moment)
+        for crack in atlas.arrived if sighting else ():
+            self._look_back(crack)
         for crack in atlas.near:
             if crack.located:
                 self._survey.place(moment.serial, crack.key, crack.pose)
-        return Step(self._tracks(glance, moment), sighting)
+        if not tracked:
+            return Step(self._tracks(glance, moment), sighting)
+        for xyxy, crack in zip(tracked[0].boxes.xyxy, tracked[1], strict=True):
+            self._survey.place(moment.serial, crack.key, crack.pose, xyxy)
+        return Step(tracked[0], sighting)
 
     def _restart(self) -> None:
         settings = self._settings

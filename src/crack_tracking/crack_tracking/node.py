@@ -72,6 +72,8 @@ class InspectionNode(PortNode[InspectionNodeSettings]):
             with self._opened:
                 self._inspection.cut()
                 survey.parts[self._part]["complete"] = self._frames > 0
+                if not self._frames and survey.next_serial:
+                    del survey.parts[self._part]
                 report.write_report(survey)
                 print(f"Findings: {len(survey.atlas.findings())}. See {survey.folder / report.PAGE}", flush=True)
 

@@ -99,9 +99,11 @@ class Survey:
         self.parts.setdefault(name, {"fingerprint": fingerprint, "complete": False, "fault": "", "damage": ""})
 
     def place(self, serial: int, key: int, pose: np.ndarray | None, box: np.ndarray | None = None) -> None:
-        """Where a crack lies in a frame. Without a tracker's `box`, its outline gives one."""
+        """Where a crack lies in a frame. `box` is the tracker's, in the paper's profile."""
+        query = """INSERT INTO places VALUES (?, ?, ?, ?)
+            ON CONFLICT (serial, crack) DO UPDATE SET pose = excluded.pose, box = coalesce(excluded.box, box)"""
         numbers = (None if each is None else each.astype("<f8").tobytes() for each in (pose, box))
-        self._database.execute("INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?)", (serial, key, *numbers))
+        self._database.execute(query, (serial, key, *numbers))
 
     def save_if_due(self) -> None:
         if time.monotonic() - self._saved_at > _SAVE_EVERY_S:
@@ -133,8 +135,9 @@ class Survey:
         for frame, places in itertools.groupby(self._database.execute(query), lambda row: row[:-3]):
             *moment, fault, rows, columns, examined = frame
             shown: dict[int, tuple[Crack, np.ndarray]] = {}
+            tracked = self.notes["method"]["merge"] == "boxes" and moment[-1] is not None
             for *_, key, pose, box in places:
-                if key in charts and (crack := charts[key][0]).id not in shown:
+                if key in charts and (box or not tracked) and (crack := charts[key][0]).id not in shown:
                     xyxy = (
                         np.frombuffer(box, "<f8") if box else crack.box((rows, columns), _pose(pose) @ charts[key][1])
                     )

@@ -18,5 +18,5 @@ def parameter_table(node: GraphNode) -> str:
 
 
 if __name__ == "__main__":
-    for graph_node in {node.node_class: node for graph in GRAPHS.values() for node in graph}.values():
+    for graph_node in {node.executable: node for node in (*GRAPHS["cracks"], *GRAPHS["ships"])}.values():
         print(f"## {graph_node.executable}\n\n{parameter_table(graph_node)}")

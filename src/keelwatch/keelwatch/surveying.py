@@ -42,9 +42,10 @@ def inspect(
         survey.notes["mm_per_px"] = settings.mm_per_px or survey.notes.get("mm_per_px")
         inspection.open(survey)
         try:
-            for name, path in parts.items():
+            # The recording that was interrupted comes first, since the cracks in view are placed in its last frame.
+            for name in sorted(parts, key=lambda name: -getattr(survey.last_of(name), "serial", -1)):
                 if not survey.parts[name]["complete"]:
-                    _examine(inspection, survey, name, path, topic)
+                    _examine(inspection, survey, name, parts[name], topic)
         except SystemExit:
             report.write_report(survey, given)
             print(f"What was found so far is in {out}. The same command carries on.", file=sys.stderr)

@@ -28,8 +28,10 @@ def helpers(count: int, work: Callable[..., None], *arguments: Any) -> Iterator[
         # The helpers inherit the blocked signals: on a stop, rank 0 saves first and then ends them.
         resource_tracker.ensure_running()  # or its start would unblock them
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
-        others = torch.multiprocessing.spawn(_help, (count, folder, work, arguments), count, join=False)
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        try:
+            others = torch.multiprocessing.spawn(_help, (count, folder, work, arguments), count, join=False)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         try:
             _join(0, count, folder)
             yield

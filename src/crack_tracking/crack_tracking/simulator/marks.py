@@ -32,10 +32,10 @@ def rust_streaks(rng: np.random.Generator, plate: np.ndarray) -> None:
 
 def marker_line(rng: np.random.Generator, plate: np.ndarray) -> None:
     """A surveyor's stroke or ring, a pencil line or a cable: smooth, and of one width."""
-    ink, width = rng.choice(_INKS_BGR), log_uniform(rng, 1.5, 12)
+    ink, width = rng.choice(_INKS_BGR), log_uniform(rng, 1.5, 10)
     dry = (rng.uniform(0.55, 1) + rng.uniform(0, 0.15) * grain(rng, plate.shape, 1, 1)).clip(0, 1)
     for _ in range(rng.integers(1, 4)):
-        line = path(rng, *anywhere(rng, plate.shape), log_uniform(rng, 30, 700), log_uniform(rng, 0.02, 1.8), 3.5)
+        line = path(rng, *anywhere(rng, plate.shape), log_uniform(rng, 60, 700), log_uniform(rng, 0.02, 1.6), 3.5)
         paint(plate, band(plate.shape, line, width) * dry, ink)
 
 
@@ -76,4 +76,4 @@ def blisters(rng: np.random.Generator, plate: np.ndarray) -> None:
     shade(plate, 1 - rng.uniform(0, 0.7) * height + rng.uniform(0, 0.6) * (np.roll(height, 2, 0) - height))
 
 
-LOOK_ALIKES = (scratches, rust_streaks, marker_line, marker_line, writing, sticker, blisters)
+LOOK_ALIKES = (scratches, rust_streaks, marker_line, marker_line, marker_line, writing, sticker, sticker, blisters)

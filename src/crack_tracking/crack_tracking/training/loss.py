@@ -15,7 +15,7 @@ from perception_core.datasets import Labelled
 
 _POSITIVE_IOU, _NEGATIVE_IOU = 0.5, 0.4
 _LEAST_ANCHORS = 6  # A thin box overlaps no anchor by half, and takes its best ones.
-_CRACK_WEIGHT, _MASK_WEIGHT = 2.0, 4.0
+_CRACK_WEIGHT, _MASK_WEIGHT = 1.3, 12.0
 
 
 class CrackLoss:
@@ -42,7 +42,7 @@ class CrackLoss:
         size = moves.new_tensor(boxes.sizes(chosen))
         centre, half = moves.new_tensor(boxes.centres(chosen)) + moves[:, :2] * size, size * moves[:, 2:].exp() / 2
         fit = generalized_box_iou_loss(torch.cat([centre - half, centre + half], 1), moves.new_tensor(truth), "sum")
-        return (2 * focal + fit) / max(len(rows), 4 * len(batch))
+        return (3 * focal + fit) / max(len(rows), 4 * len(batch))
 
     def _lay_anchors(self, scores: list[Tensor]) -> np.ndarray:
         """In the order of the outputs: level, anchor, row, column."""
@@ -77,4 +77,4 @@ def _mask(logits: Tensor, masks: list[np.ndarray]) -> Tensor:
     found = logits.sigmoid() * known
     # For each image, or a hairline would weigh nothing beside a gaping crack.
     shared, total = (found * crack).sum((1, 2, 3)), (found + crack).sum((1, 2, 3))
-    return _MASK_WEIGHT * entropy + 1.5 * (1 - (2 * shared + 40) / (total + 40)).mean()
+    return _MASK_WEIGHT * entropy + (1 - (2 * shared + 40) / (total + 40)).mean()

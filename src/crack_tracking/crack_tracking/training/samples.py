@@ -45,7 +45,7 @@ class CrackSamples:
             if rng.random() < chances.sum():
                 image = pick(np.ones(len(entries)))
                 sample = view(rng, image, self.shape, self._zoom(rng, image))
-                sample = add_look_alikes(rng, sample, 1) if rng.random() < 0.12 else sample
+                sample = add_look_alikes(rng, sample, 1) if rng.random() < 0.3 else sample
             else:
                 sample = view(rng, next(made), self.shape, log_uniform(rng, 0.7, 1.3 if rng.random() < 0.9 else 2.5))
             yield replace(sample, pixels=photograph(rng, sample.pixels))
@@ -67,7 +67,7 @@ class CrackSamples:
             if sound and rng.random() < 0.6:
                 scene = _filling(rng, sound(), shape)
                 scene = add_pieces(rng, scene, _filling(rng, sound(), shape)) if rng.random() < 0.45 else scene
-                scene = add_look_alikes(rng, scene, int(rng.random() < 0.3))
+                scene = add_look_alikes(rng, scene, int(rng.random() < 0.4))
                 count = rng.choice(3, p=[0.25, 0.6, 0.15])
                 scene = _transplant(rng, cracked(), scene) if kind < 0.35 else add_cracks(rng, scene, count)
             else:
