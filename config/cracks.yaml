@@ -5,7 +5,7 @@
 /**/inspection:
   ros__parameters:
     merge: outlines
-    interval_s: 0.2
+    interval_s: 0.4
     travel: 0.12
     confirm_hits: 3
     # mm_per_px: 0.25

@@ -37,6 +37,10 @@ class Atlas:
     def findings(self) -> list[Crack]:
         return sorted((crack for crack in self.cracks.values() if crack.id), key=lambda crack: crack.id)
 
+    def undecided(self) -> bool:
+        """Whether a crack was just seen that more key frames could confirm."""
+        return any(not crack.id and max(crack.recent[-2:]) >= self.threshold for crack in self.near)
+
     def move(self, motion: np.ndarray | None) -> None:
         """Where the motion is unknown, the view is taken to stand still until an outline says otherwise."""
         for crack in self.near:

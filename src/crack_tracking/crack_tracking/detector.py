@@ -9,7 +9,7 @@ import numpy as np
 
 from crack_tracking import paper, quality
 from crack_tracking.architecture import MASK_STRIDE
-from crack_tracking.bridges import bridged
+from crack_tracking.masks import fused
 from crack_tracking.outlines import Outline, centre_line, components, reach_px
 from crack_tracking.scales import zooms
 from crack_tracking.scanner import Scanner
@@ -22,9 +22,9 @@ from perception_core.regions import Regions, RegionSettings
 from perception_core.settings import setting
 
 MAX_CRACKS = 200  # in one frame; past it the best scores are kept
-_ON_CRACK = 70  # of 255
 _LEAST_SIDE = 10  # of an outline, in the mask's cells
 _FITTING_IOU, _WHOLE_BOX_PX = 0.5, 250
+_MASKLESS_WEIGHT, _SPARE_WEIGHT, _VOTING_IOU = 0.4, 0.75, 0.3
 
 
 class DetectorSettings(RuntimeSettings, RegionSettings):
@@ -87,14 +87,16 @@ class CrackDetector:
         bgr, least = to_colour(frame), min(self.card.weak_threshold, self.threshold)
         shape = bgr.shape[:2]
         chances, found, zoom = self._look(bgr)
-        chance, cell = np.maximum.reduce(chances), MASK_STRIDE / zooms(shape, self._scan.architecture)[-1]
+        scales = zooms(shape, self._scan.architecture)
         if self.regions:
-            chance *= cv2.resize(self.regions.watched(shape), chance.shape[::-1], interpolation=cv2.INTER_NEAREST)
+            watched = cv2.resize(self.regions.watched(shape), chances[0].shape[::-1], interpolation=cv2.INTER_NEAREST)
+            chances = [chance * watched for chance in chances]
+        chance, cell = np.maximum.reduce(chances), MASK_STRIDE / scales[-1]
 
         scored = []
-        for window, part in components(bridged((chance > _ON_CRACK).view(np.uint8)), _LEAST_SIDE):
+        for window, part in components(fused(chances, scales[-1] / scales[0]), _LEAST_SIDE):
             xyxy = cell * np.array([[window[1].start, window[0].start, window[1].stop, window[0].stop]])
-            sure = [np.percentile(each[window][part], 75) / 255 for each in chances]
+            sure = sorted(np.percentile(each[window][part], 75) / 255 for each in chances)[-2:]
             score = float(np.sqrt((max(sure) + np.mean(sure)) / 2 * _support(xyxy, found, zoom)))
             scored += [(score, window, part)] if score >= least else []
         outlines, scores = [], np.zeros_like(chance)
@@ -103,19 +105,19 @@ class CrackDetector:
             outlines.append(Outline(cell * (points + (window[1].start, window[0].start)), cell * radii, score))
             scores[window][part] = 255 * score
 
+        kept = self._rescored(found, chance, cell)
         if self._by_boxes:
-            found = self._rescored(found, chance, cell)
-            strong = found.scores >= self.threshold
-            found = _joined(paper.merge_overlapping(found[strong]), found[~strong])
+            strong = kept.scores >= self.threshold
+            found = _joined(paper.merge_overlapping(kept[strong]), kept[~strong])
         else:
-            whole = self._named([outline.box(shape) for outline in outlines], [outline.score for outline in outlines])
-            found = self._rescored(found[zoom == zoom.min(initial=1)], chance, cell)
-            # A box that no outline explains is a tear or a crack that the mask lost.
-            spare = found[boxes.iou(found.xyxy, whole.xyxy).max(axis=1, initial=0) < self.card.nms_iou]
-            found = _joined(whole, self._named(spare.xyxy, 0.8 * spare.scores))
-        return Sighting(
-            self.regions.visible(found[found.scores >= least][:MAX_CRACKS]), outlines, scores, shape, self.threshold
-        )
+            whole = self._named(
+                [_voted(each.box(shape), found) for each in outlines], [each.score for each in outlines]
+            )
+            # A box that no outline explains is a tear, a branch, or a crack that the mask lost.
+            spare = kept[boxes.iou(kept.xyxy, whole.xyxy).max(axis=1, initial=0) < self.card.nms_iou]
+            found = _joined(whole, self._named(spare.xyxy, _SPARE_WEIGHT * spare.scores))
+        found = self.regions.visible(found[found.scores >= least][:MAX_CRACKS])
+        return Sighting(found, outlines, scores, shape, self.threshold)
 
     def _look(self, bgr: np.ndarray) -> tuple[list[np.ndarray], Detections, np.ndarray]:
         """Each scale's chances on the finest one's cells, the boxes of all scales, and the scale of each box."""
@@ -132,6 +134,7 @@ class CrackDetector:
             )
         table = np.vstack(parts)
         table = table[boxes.sizes(table[:, :4]).min(axis=1) >= 1]
+        table = table[np.argsort(-table[:, 4], kind="stable")[: 10 * MAX_CRACKS]]
         return chances, self._named(table[:, :4], table[:, 4]), table[:, 5]
 
     def _rescored(self, found: Detections, chance: np.ndarray, cell: float) -> Detections:
@@ -139,7 +142,7 @@ class CrackDetector:
         found = found[boxes.suppress(found.xyxy, found.scores, self.card.nms_iou)[:MAX_CRACKS]]
         windows = (chance[y1:y2, x1:x2] for x1, y1, x2, y2 in boxes.whole_pixels(found.xyxy / cell).astype(int))
         runs = [each.max(axis=int(len(each) > each.shape[1])).mean() / 255 if each.size else 0 for each in windows]
-        return self._named(found.xyxy, np.sqrt(found.scores * runs))
+        return self._named(found.xyxy, np.sqrt(found.scores * np.interp(runs, (0, 1), (_MASKLESS_WEIGHT, 1))))
 
     def _named(self, xyxy: Any, scores: Any) -> Detections:
         return Detections(
@@ -153,6 +156,12 @@ def _support(xyxy: np.ndarray, found: Detections, zoom: np.ndarray) -> float:
     piece = within * np.minimum(1, boxes.sizes(found.xyxy).max(axis=1, initial=0) * zoom / _WHOLE_BOX_PX)
     fit = np.maximum(boxes.iou(xyxy, found.xyxy)[0] / _FITTING_IOU, piece * (zoom > zoom.min(initial=1)))
     return float((found.scores * np.minimum(fit, 1)).max(initial=0.01))
+
+
+def _voted(xyxy: np.ndarray, found: Detections) -> np.ndarray:
+    """Halfway from an outline's box to the mean of the network's boxes on it, which are drawn as people draw them."""
+    votes = found.scores**2 * (boxes.iou(xyxy[None], found.xyxy)[0] > _VOTING_IOU)
+    return (xyxy + votes @ found.xyxy / votes.sum()) / 2 if votes.any() else xyxy
 
 
 def _joined(a: Detections, b: Detections) -> Detections:

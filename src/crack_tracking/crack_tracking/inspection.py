@@ -27,7 +27,11 @@ _FREE_SETTINGS = {"model", "backend", "threads", "bf16", "mm_per_px"}
 class InspectionSettings(DetectorSettings):
     mm_per_px: float | None = setting(None, "The size of a pixel on the surface, for sizes in millimetres.", "mm", gt=0)
     interval_s: float = setting(
-        0.2, "Time between key frames at 720p, and more for larger frames. 0 examines every frame.", "s", ge=0, le=10
+        0.4,
+        "Longest time between key frames at 720p, and more for larger frames. 0 examines every frame.",
+        "s",
+        ge=0,
+        le=10,
     )
     travel: float = setting(0.12, "Share of the view that may pass between key frames.", gt=0, le=0.5)
     confirm_hits: int = setting(
@@ -125,7 +129,7 @@ class Inspection:
     def _glance_at(self, bgr: np.ndarray, moment: Moment) -> Glance:
         elapsed_s = moment.stamp_s - self._last.stamp_s if self._last else 0
         self._last, self._shape = moment, bgr.shape[:2]
-        hurry = any(not crack.id for crack in self._atlas.near)
+        hurry = self._atlas.undecided()
         return self._key_frames(bgr, elapsed_s if elapsed_s > 0 else _USUAL_PERIOD_S, moment.time_s is None, hurry)
 
     def _look_back(self, crack: Crack) -> None:

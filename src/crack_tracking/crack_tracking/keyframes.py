@@ -55,7 +55,7 @@ class KeyFrames:
         corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * shape[::-1]
         travelled = (np.abs(geometry.project(self._since, corners) - corners) / shape[::-1]).max()
         # A large frame costs more, and a view that is known to stand still has nothing new.
-        patience = 1 if hurry or motion is None else max(1, shape[0] * shape[1] / _LARGE_PIXELS) ** 0.5
+        patience = 0.5 if hurry or motion is None else max(1, shape[0] * shape[1] / _LARGE_PIXELS) ** 0.5
         due = max(self._waited_s / max(self._interval_s * patience, 1e-9), travelled / self._travel)
         examine = still or due >= (1 if not fault and sharpness >= _SHARP_ENOUGH * self._usual else _OVERDUE)
         if examine:

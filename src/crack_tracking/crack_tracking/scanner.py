@@ -8,13 +8,12 @@ import numpy as np
 
 from crack_tracking.architecture import MASK_STRIDE, Architecture
 from perception_core import boxes
-from perception_core.boxes import MAX_BOXES
 from perception_core.errors import InputError
 from perception_core.inference import Runtime, RuntimeSettings
 from perception_core.model import CARD, ONNX, Model
 
 _TILE_PX, _OVERLAP_PX = (800, 1344), 64
-_LEAST_LOGIT = -3.5
+_LEAST_LOGIT, _MAX_ANCHORS = -2.5, 300  # the latter for one level of one tile
 
 
 class Scanner:
@@ -48,7 +47,7 @@ class Scanner:
         levels = zip(heads[::2], heads[1::2], self.architecture.strides, self._anchors, strict=True)
         for logits, offsets, stride, sizes in levels:
             passed = np.flatnonzero(logits > _LEAST_LOGIT)
-            passed = passed[np.argsort(-logits.take(passed))[:MAX_BOXES]]
+            passed = passed[np.argsort(-logits.take(passed))[:_MAX_ANCHORS]]
             anchor, row, column = np.unravel_index(passed, logits.shape[1:])
             moves, size = offsets.reshape(len(sizes), 4, *logits.shape[2:])[anchor, :, row, column], sizes[anchor]
             centre = (np.column_stack([column, row]) + 0.5) * stride + moves[:, :2] * size

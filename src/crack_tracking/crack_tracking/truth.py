@@ -37,7 +37,7 @@ class Outlined(Labelled):
 
 
 def outlined(entry: Entry) -> Outlined:
-    """A crack with only a box or a loose polygon teaches the boxes, and leaves the mask unknown there."""
+    """A crack with only a box or a loose polygon leaves the mask unknown there."""
     image = Outlined.bare(entry.pixels(colour=True))
     ignored = np.array([label.xyxy for label in entry.labels if label.ignore]).reshape(-1, 4)
     for x1, y1, x2, y2 in boxes.whole_pixels(ignored).astype(int):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from keelwatch.cli_options import Classes, Data, Fps, Input, ModelName, Overwrite, TopicName
-from keelwatch.tasks import TASKS
+from keelwatch.tasks import TASKS, detector_for
 from perception_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,15 +45,16 @@ def sample(
 
     Example: keelwatch dataset sample night.mp4 --out frames --speed 8 --prelabel
     """
-    from ir_ship_detection import ShipDetector
     from keelwatch.dataset_sample import write_samples
+    from perception_core.model import Model
     from perception_core.sources import open_recording
     from perception_training.sampling import interval_s
 
     every_s, stem = interval or interval_s(speed, distance, delta, angle), Path(source).resolve().stem
     if taken := next(out.glob(glob.escape(stem) + "_" + "[0-9]" * 6 + "*"), None):
         raise InputError(f"{taken} exists already, and its labels could be lost. Name another folder")
-    write_samples(open_recording(source, fps, topic), every_s, ShipDetector(model) if prelabel else None, stem, out)
+    colour, detector = Model.open(model).card.enhancement.colour, detector_for(model) if prelabel else None
+    write_samples(open_recording(source, fps, topic, colour), every_s, colour, detector, stem, out)
 
 
 @app.command()

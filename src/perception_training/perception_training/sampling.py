@@ -11,7 +11,7 @@ import numpy as np
 
 from perception_core.enhance import Enhancement, Enhancer
 from perception_core.errors import FrameError, InputError
-from perception_core.frames import Frame
+from perception_core.frames import Frame, to_colour, to_grey
 from perception_core.health import is_flat
 
 # When a frame is due, a clearly sharper one from the next half second may take its place.
@@ -36,11 +36,11 @@ class Sample:
     sharpness: np.ndarray  # across and down, since a swing blurs only one of them
 
 
-def sample(frames: Iterable[Frame], every_s: float, dropped: Counter[str]) -> Iterator[Sample]:
+def sample(frames: Iterable[Frame], every_s: float, dropped: Counter[str], colour: bool = False) -> Iterator[Sample]:
     """Counts in `dropped` why a due frame was not taken. If the recording breaks off, all before it is still given."""
     around: deque[Sample | None] = deque([None] * _NEIGHBOURS, maxlen=2 * _NEIGHBOURS + 1)
     broken: list[InputError] = []
-    for newest in chain(_due(frames, every_s, dropped, broken), [None] * _NEIGHBOURS):
+    for newest in chain(_due(frames, every_s, dropped, broken, colour), [None] * _NEIGHBOURS):
         around.append(newest)
         if len(around) == around.maxlen and (middle := around[_NEIGHBOURS]):
             usual = np.median([other.sharpness for other in around if other], axis=0)
@@ -52,7 +52,9 @@ def sample(frames: Iterable[Frame], every_s: float, dropped: Counter[str]) -> It
         raise broken[0]
 
 
-def _due(frames: Iterable[Frame], every_s: float, dropped: Counter[str], broken: list[InputError]) -> Iterator[Sample]:
+def _due(
+    frames: Iterable[Frame], every_s: float, dropped: Counter[str], broken: list[InputError], colour: bool
+) -> Iterator[Sample]:
     enhance, window_s = Enhancer(Enhancement()), min(_WINDOW_S, every_s / 2)
     start_s, last_s, opened_s, slot, fault = 0.0, math.inf, 0.0, -1, ""
     best: Sample | None = None
@@ -67,8 +69,8 @@ def _due(frames: Iterable[Frame], every_s: float, dropped: Counter[str], broken:
             if last_s - opened_s > window_s:
                 continue
             try:
-                pixels = frame.require_pixels()
-                enhanced = enhance(pixels)
+                pixels = (to_colour if colour else to_grey)(frame.require_pixels())
+                enhanced = enhance(pixels[..., 1] if colour else pixels)
             except FrameError as error:
                 fault = f"unreadable ({error})"
                 continue

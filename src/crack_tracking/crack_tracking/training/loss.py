@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits
+from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, softplus
 from torchvision.ops import generalized_box_iou_loss, sigmoid_focal_loss
 
 from crack_tracking.architecture import MASK_STRIDE, Architecture
-from crack_tracking.truth import CRACK, UNKNOWN
+from crack_tracking.truth import CRACK, UNKNOWN, Outlined
 from perception_core import boxes
 from perception_core.datasets import Labelled
 
 _POSITIVE_IOU, _NEGATIVE_IOU = 0.5, 0.4
 _LEAST_ANCHORS = 6  # A thin box overlaps no anchor by half, and takes its best ones.
-_CRACK_WEIGHT, _MASK_WEIGHT = 1.3, 12.0
+_CRACK_WEIGHT, _MASK_WEIGHT, _SPAN_WEIGHT = 1.3, 12.0, 0.4
 
 
 class CrackLoss:
@@ -24,7 +24,8 @@ class CrackLoss:
         self._anchors: dict[tuple[int, ...], np.ndarray] = {}
 
     def __call__(self, outputs: list[Tensor], batch: list[Any]) -> Tensor:
-        return self._boxes(outputs[1::2], outputs[2::2], batch) + _mask(outputs[0], [image.mask for image in batch])
+        mask = _mask(outputs[0], [image.mask for image in batch]) + _SPAN_WEIGHT * _spans(outputs[0], batch)
+        return self._boxes(outputs[1::2], outputs[2::2], batch) + mask
 
     def _boxes(self, scores: list[Tensor], offsets: list[Tensor], batch: list[Labelled]) -> Tensor:
         if (shape := batch[0].pixels.shape) not in self._anchors:
@@ -78,3 +79,17 @@ def _mask(logits: Tensor, masks: list[np.ndarray]) -> Tensor:
     # For each image, or a hairline would weigh nothing beside a gaping crack.
     shared, total = (found * crack).sum((1, 2, 3)), (found + crack).sum((1, 2, 3))
     return _MASK_WEIGHT * entropy + (1 - (2 * shared + 40) / (total + 40)).mean()
+
+
+def _spans(logits: Tensor, batch: list[Outlined]) -> Tensor:
+    """Where a label has no tight outline, a crack must still run through half of its length, somewhere across it."""
+    losses = [logits.new_zeros(())]
+    for plane, image in zip(logits[:, 0], batch, strict=True):
+        cells = image.mask[::MASK_STRIDE, ::MASK_STRIDE]
+        for x1, y1, x2, y2 in boxes.whole_pixels(image.xyxy / MASK_STRIDE).astype(int):
+            window = cells[y1:y2, x1:x2]
+            if (window == UNKNOWN).sum() > 4 * (window == CRACK).sum():
+                within = plane[y1:y2, x1:x2].masked_fill(plane.new_tensor(window) != UNKNOWN, -20)
+                peaks = within.amax(int(y2 - y1 > x2 - x1))
+                losses.append(softplus(-peaks.topk(max(1, len(peaks) // 2)).values).mean())
+    return torch.stack(losses).sum() / len(batch)

@@ -13,7 +13,7 @@ from perception_training.runs import run
 from perception_training.scoring import add_score, calibrate_on
 
 # Each set's share of the samples: that of its cracked images, and that of its crack-free ones.
-_SHARES = {"welds": (0.15, 0.12), "concrete": (0.18, 0.0), "aircraft": (0.04, 0.0), "clean": (0.0, 0.07)}
+_SHARES = {"welds": (0.18, 0.14), "concrete": (0.17, 0.0), "aircraft": (0.04, 0.0), "clean": (0.0, 0.08)}
 _VALIDATION_SETS, _TEST_SETS = ("welds", "concrete"), ("welds", "concrete", "aircraft", "steel", "clean")
 _NOTES = (
     "No real set of cracks in ship tanks was available, so this model has never seen a crack in a ship. It learned "

@@ -41,13 +41,16 @@ class CameraMotion:
 
 
 def follow(
-    before: np.ndarray, after: np.ndarray, corners: np.ndarray, window_px: int, levels: int
+    before: np.ndarray, after: np.ndarray, corners: np.ndarray, window_px: int, expected: np.ndarray | float = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Those of the corners, of shape (n, 1, 2), that can be followed, and where they went."""
-    flow: Any = partial(cv2.calcOpticalFlowPyrLK, winSize=(window_px, window_px), maxLevel=levels)
-    moved, followed, _ = flow(before, after, corners, None)
+    """Those of the corners, of shape (n, 1, 2), that can be followed from their `expected` shifts, and where to."""
+    flow: Any = partial(
+        cv2.calcOpticalFlowPyrLK, winSize=(window_px,) * 2, maxLevel=2, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
+    )
+    moved, followed, _ = flow(before, after, corners, np.float32(corners + expected))
+    back = flow(after, before, moved, np.float32(moved - expected))[0]
     # Glint and noise make the strongest corners, but those don't lead back to where they came from.
-    firm = (followed.ravel() == 1) & (np.abs(flow(after, before, moved, None)[0] - corners).max(axis=(1, 2)) < 0.5)
+    firm = (followed.ravel() == 1) & (np.abs(back - corners).max(axis=(1, 2)) < 0.5)
     return corners[firm], moved[firm]
 
 
@@ -55,7 +58,7 @@ def _similarity(before: np.ndarray, after: np.ndarray, mask: np.ndarray | None) 
     corners = cv2.goodFeaturesToTrack(before, maxCorners=60, qualityLevel=0.002, minDistance=10, mask=mask)
     if corners is None or len(corners) < _MIN_POINTS:
         return None
-    corners, moved = follow(before, after, corners, _WINDOW_PX, 2)
+    corners, moved = follow(before, after, corners, _WINDOW_PX)
     if len(corners) < _MIN_POINTS:
         return None
     # Through a wide lens, a fast pan is only roughly a similarity.

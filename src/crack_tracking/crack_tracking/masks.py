@@ -1,4 +1,4 @@
-"""Closes the gaps where a crack fades for a moment. They are closed along it, never sideways to a neighbour."""
+"""One mask from the chances of all scales."""
 
 import cv2
 import numpy as np
@@ -6,12 +6,32 @@ from scipy.spatial import KDTree
 
 from crack_tracking.outlines import components
 
+_ON_CRACK = 70  # of 255
+_HALO_CELLS, _EXPLAINED = 3, 0.9
 _MAX_GAP = 0.06  # of the picture's longer side
 _LEAST_COSINE = 0.8
 _LEAST_PART_PX = 6
 
 
+def fused(chances: list[np.ndarray], coarsest_cell: float) -> np.ndarray:
+    """Each crack as the finest of the scales draws it that sees nearly all of it. `chances` go from fine to coarse.
+
+    A coarse scale draws a hairline many times too wide, and so runs it into its neighbour.
+    """
+    mask = np.zeros(chances[0].shape, np.uint8)
+    for window, part in components((np.maximum.reduce(chances) > _ON_CRACK).view(np.uint8), 2):
+        finer = np.zeros_like(part)
+        for chance in chances:
+            finer |= part & (chance[window] > _ON_CRACK)
+            apart = cv2.distanceTransform((~finer).view(np.uint8), cv2.DIST_L2, 3)
+            if np.mean(apart[part] <= _HALO_CELLS * coarsest_cell) >= _EXPLAINED:
+                break
+        mask[window] |= finer
+    return bridged(mask)
+
+
 def bridged(mask: np.ndarray) -> np.ndarray:
+    """Closes the gaps where a crack fades for a moment: along it, and never sideways to a neighbour."""
     parts = [
         np.argwhere(part)[:, ::-1] + (columns.start, rows.start)
         for (rows, columns), part in components(mask, _LEAST_PART_PX)
