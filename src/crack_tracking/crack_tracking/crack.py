@@ -97,6 +97,7 @@ class Crack:
         self.points[:, 4] += hit | (geometry.inside(placed, bgr.shape, reach) & (not glance.fault))
 
         fresh = KDTree(placed).query(outline.points)[0] > reach + outline.radii
+        fresh &= not (glance.fault and self.id and self.sightings)  # A poor frame is poorly registered too.
         on_chart = geometry.project(back, outline.points)
         scale = geometry.scale_at(self.pose, on_chart[len(on_chart) // 2])
         added = np.column_stack([on_chart, outline.radii / scale, np.ones((len(on_chart), 2))])[fresh]

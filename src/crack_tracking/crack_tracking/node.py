@@ -1,5 +1,6 @@
 """The crack graph's nodes."""
 
+import itertools
 import sqlite3
 import time
 from contextlib import ExitStack
@@ -22,7 +23,6 @@ from perception_ros import topics
 from perception_ros.camera import CameraNode, CameraSettings
 from perception_ros.node import PortNode
 from perception_ros.parameters import NodeSettings
-from perception_ros.tracker import LIVE_IDS
 
 
 class CrackCameraSettings(CameraSettings):
@@ -60,7 +60,8 @@ class InspectionNode(PortNode[InspectionNodeSettings]):
         self._inspection = Inspection(self.settings)
         self._survey = survey = self._opened.enter_context(survey_in(folder, self._inspection.method()))
         survey.notes["mm_per_px"] = self.settings.mm_per_px or survey.notes.get("mm_per_px")
-        self._inspection.open(survey, LIVE_IDS)
+        # From the clock, so that a restart repeats no ID. In seconds, because a spreadsheet keeps only 15 digits.
+        self._inspection.open(survey, itertools.count(int(time.time()) * 10**4 + 1))
         self._inspection.cut()
         self._part, self._frames, self._zero_s = f"live {started} ({len(survey.parts) + 1})", 0, 0.0
         survey.enlist(self._part, "")

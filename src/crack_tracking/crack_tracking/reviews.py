@@ -24,7 +24,7 @@ class Review(Settings):
     status: Annotated[
         Literal["unreviewed", "confirmed", "rejected"], BeforeValidator(lambda text: str(text).strip().lower())
     ]
-    remark: Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]
+    remark: Annotated[str, BeforeValidator(lambda text: "" if text is None else text)] = ""
     recording: str
     source: str
     frame: int = Field(ge=0, lt=2**63)

@@ -15,7 +15,7 @@ from perception_ros.parameters import NodeSettings
 
 # One count for the whole process, from the clock in microseconds: neither a second camera nor a restart repeats an ID.
 # It is rounded so that the last four digits count from 1, and stays below 2^53, which JSON and JavaScript hold exactly.
-LIVE_IDS = itertools.count(time.time_ns() // 10**7 * 10**4 + 1)
+_IDS = itertools.count(time.time_ns() // 10**7 * 10**4 + 1)
 
 
 class TrackerNodeSettings(NodeSettings, TrackerSettings):
@@ -31,7 +31,7 @@ class TrackerNode(PortNode[TrackerNodeSettings]):
         self.input(topics.FRAME_FAULTS, self._unreadable, lead=False)
 
     def build(self) -> None:
-        self._tracker = Tracker(self.settings, ids=LIVE_IDS)
+        self._tracker = Tracker(self.settings, ids=_IDS)
         self._newest_id = 0
 
     def _step(

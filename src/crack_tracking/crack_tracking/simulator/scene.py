@@ -26,7 +26,7 @@ def random_scene(seed: int, shape: tuple[int, int] = (512, 512), cracks: int | N
     if rng.random() < 0.5:
         places = [(place, angle) for place in add_weld(rng, plate, middle, angle)]
     scene = add_look_alikes(rng, Outlined.bare(_to_pixels(plate)), int(rng.integers(4)))
-    scene = add_cracks(rng, scene, rng.choice(3, p=[0.2, 0.6, 0.2]) if cracks is None else cracks, places)
+    scene = add_cracks(rng, scene, rng.choice(3, p=[0.2, 0.35, 0.45]) if cracks is None else cracks, places)
     plate = scene.pixels.astype(np.float32)
     shade(plate, np.exp(rng.uniform(0, 0.22) * grain(rng, shape, 3, max(shape) / 130)))
     return replace(scene, pixels=_to_pixels(plate))
@@ -55,10 +55,15 @@ def add_cracks(
 ) -> Outlined:
     """Cracks that don't touch each other. Where there are `welds`, each a place and a heading, most follow one."""
     size = max(image.mask.shape)
+    last: tuple[np.ndarray, float] | None = None
     for _ in range(count):
         (middle, angle), bend = anywhere(rng, image.mask.shape), log_uniform(rng, 0.08, 0.5)
-        if welds and rng.random() < 0.65:
+        if last and rng.random() < 0.7:  # beside the one before
+            (middle, angle), bend = last, rng.uniform(0.03, 0.14)
+            middle = middle + rng.choice([-1, 1]) * rng.uniform(14, 60) * np.array([-np.sin(angle), np.cos(angle)])
+        elif welds and rng.random() < 0.65:
             (middle, angle), bend = welds[rng.integers(len(welds))], rng.uniform(0.03, 0.14)
+        last = middle, angle
         length = size * log_uniform(rng, 0.15, 1.5)
         width = min(length / 22, log_uniform(rng, 1.1, 4) if rng.random() < 0.7 else log_uniform(rng, 4, 18))
         plate = image.pixels.astype(np.float32)

@@ -68,7 +68,7 @@ class CrackSamples:
                 scene = _filling(rng, sound(), shape)
                 scene = add_pieces(rng, scene, _filling(rng, sound(), shape)) if rng.random() < 0.45 else scene
                 scene = add_look_alikes(rng, scene, int(rng.random() < 0.4))
-                count = rng.choice(3, p=[0.25, 0.6, 0.15])
+                count = rng.choice(3, p=[0.25, 0.4, 0.35])
                 scene = _transplant(rng, cracked(), scene) if kind < 0.35 else add_cracks(rng, scene, count)
             else:
                 scene = (
