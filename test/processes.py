@@ -12,6 +12,7 @@ from keelwatch.graphs import GRAPHS
 ROOT = Path(__file__).parents[1]
 KEELWATCH = str(Path(sys.executable).with_name("keelwatch"))
 NODES = {node.executable: node for node in GRAPHS["ships"]}
+CRACK_NODES = {node.executable: node for node in GRAPHS["cracks"]}
 
 
 def keelwatch(*arguments, **options):
@@ -52,12 +53,12 @@ class Processes:
         given = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
         return ["--ros-args", "-r", f"__ns:={self._namespace}", *given]
 
-    def graph(self, *arguments, variables=None, **parameters):
-        return self.start([KEELWATCH, "run", "ships", *arguments, *self._ros_args(parameters)], **(variables or {}))
+    def graph(self, *arguments, name="ships", variables=None, **parameters):
+        return self.start([KEELWATCH, "run", name, *arguments, *self._ros_args(parameters)], **(variables or {}))
 
-    def node(self, name, *arguments, **parameters):
+    def node(self, name, *arguments, among=NODES, **parameters):
         """With KEELWATCH_COLCON_INSTALL, the executable that colcon built, from a shell that knows no venv."""
-        node, arguments = NODES[name], [*self._ros_args(parameters), *arguments]
+        node, arguments = among[name], [*self._ros_args(parameters), *arguments]
         if not (install := os.environ.get("KEELWATCH_COLCON_INSTALL")):
             return self.start([sys.executable, "-m", "perception_ros.executables", node.node_class, *arguments])
         executable = Path(install, node.package, "lib", node.package, name)

@@ -15,12 +15,14 @@ from crack_tracking.outlines import Outline, reach_px
 
 _TOUCHING_POINTS = 2
 _JOINT_SIGHTINGS = 2  # One frame's bridge doesn't make one crack of two that are confirmed.
+# Shares of the way from the threshold to 1. Given enough looks, a look-alike reaches the threshold itself.
+_CONFIRMING, _SURE = 0.2, 0.5
 _MAX_MISSES, _TRIED_VIEWS = 3, 12
 
 
 @dataclass
 class Atlas:
-    """A crack is confirmed once its mean score over `confirm_hits` key frames reaches `threshold`."""
+    """A crack is confirmed once its mean score over `confirm_hits` key frames is well above `threshold`."""
 
     threshold: float
     confirm_hits: int
@@ -148,15 +150,22 @@ class Atlas:
 
     def _release(self, crack: Crack, stills: bool) -> None:
         """A crack that passed too quickly to be confirmed still counts if the detector was sure of it."""
-        if not crack.id and len(crack.recent) < self.confirm_hits:
-            sure = np.mean(crack.recent) >= (1 + self.threshold) / 2
-            crack.id = next(self.ids) if sure or (stills and max(crack.recent) >= self.threshold) else 0
+        brief = len(crack.recent) < self.confirm_hits
+        if stills:
+            sure = (max(crack.recent) if brief else np.mean(crack.recent)) >= self.threshold
+        else:
+            sure = brief and np.mean(crack.recent) >= self._level(_SURE)
+        if sure and not crack.id:
+            crack.id = next(self.ids)
         if crack.id:
             crack.pose = None
             self.near = [other for other in self.near if other is not crack]
             self.changed.add(crack.key)
         else:
             self._forget(crack)
+
+    def _level(self, share: float) -> float:
+        return self.threshold + share * (1 - self.threshold) if self.confirm_hits > 1 else self.threshold
 
     def _forget(self, crack: Crack) -> None:
         del self.cracks[crack.key]
@@ -167,7 +176,7 @@ class Atlas:
     def _judge(self, crack: Crack) -> None:
         """Before a crack gets an ID, and whenever it is seen from a new place, it may prove to be an old one."""
         outline = self._seen[crack.key]
-        proved = sum(crack.recent[-self.confirm_hits :]) >= self.threshold * self.confirm_hits
+        proved = sum(crack.recent[-self.confirm_hits :]) >= self._level(_CONFIRMING) * self.confirm_hits
         new_view = (crack.id or outline.score >= self.threshold) and crack.remember(self._glance, self._shape)
         if new_view or (proved and not crack.id):
             crack = self._recognise(crack, outline)

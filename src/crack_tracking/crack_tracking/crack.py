@@ -16,7 +16,7 @@ from crack_tracking.landmarks import Landmarks
 from crack_tracking.outlines import Outline, length_px, reach_px
 
 _KEPT_SCORES, _MAX_GUESSED = 5, 8
-_LOOKS_PER_HIT = 4  # A point that is detected less often than this is dropped.
+_LOOKS_PER_HIT = 3  # A point that is detected less often than this is dropped.
 _BETTER = 1.1  # the merit that a frame needs to replace the evidence
 _MAX_VIEWS, _NEW_VIEW_TRAVEL, _NEW_VIEW_ZOOM = 40, 0.35, 1.6
 _LEAST_MATCHED, _COINCIDING = 6, 0.55

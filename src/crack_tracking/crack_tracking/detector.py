@@ -97,7 +97,7 @@ class CrackDetector:
         for window, part in components(fused(chances, scales[-1] / scales[0]), _LEAST_SIDE):
             xyxy = cell * np.array([[window[1].start, window[0].start, window[1].stop, window[0].stop]])
             sure = sorted(np.percentile(each[window][part], 75) / 255 for each in chances)[-2:]
-            score = float(np.sqrt((max(sure) + np.mean(sure)) / 2 * _support(xyxy, found, zoom)))
+            score = float(np.sqrt(np.mean(sure) * _support(xyxy, found, zoom)))
             scored += [(score, window, part)] if score >= least else []
         outlines, scores = [], np.zeros_like(chance)
         for score, window, part in sorted(scored, key=lambda each: -each[0])[:MAX_CRACKS]:
