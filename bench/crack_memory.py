@@ -1,4 +1,4 @@
-"""The memory of `keelwatch inspect` over an hour of 720p: one flight of 10 s, over and over."""
+"""The memory of `keelwatch inspect` over an hour of video at 640x360: one flight of 10 s, over and over."""
 
 import subprocess
 import sys
@@ -30,11 +30,12 @@ def repeated(clip: Path, file: Path) -> Path:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        hour = repeated(survey_clip(Path(folder, "clip.mp4"), (1280, 720), "libx264", FRAMES), Path(folder, "hour.mp4"))
+        hour = repeated(survey_clip(Path(folder, "clip.mp4"), (640, 360), "libx264", FRAMES), Path(folder, "hour.mp4"))
         run = subprocess.Popen([sys.executable, "-m", "keelwatch", "inspect", hour, "--out", Path(folder, "out")])
         megabytes = []
         while run.poll() is None:
             megabytes.append(int(Path(f"/proc/{run.pid}/statm").read_text().split()[1]) * 4096 / 1e6)
             time.sleep(1)
+        assert not run.returncode
         print("Resident MB, the most in each tenth:", [round(part.max()) for part in np.array_split(megabytes, 10)])
         print(f"{len(megabytes)} s; survey.db has {Path(folder, 'out/survey.db').stat().st_size / 1e6:.0f} MB")

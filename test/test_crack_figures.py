@@ -9,7 +9,7 @@ from flyover import Score
 from processes import keelwatch
 
 
-@pytest.mark.parametrize(("name", "floor"), [("welds", 0.5), ("concrete", 0.8)])
+@pytest.mark.parametrize(("name", "floor"), [("welds", 0.58), ("concrete", 0.83)])
 def test_average_precision(data, tmp_path, name, floor):
     keelwatch("eval", data / "cracks" / name, "--model", "cracks", "--iou", 0.3, "--out", tmp_path, check=True)
     assert json.loads((tmp_path / "metrics.json").read_text())["ap"] >= floor

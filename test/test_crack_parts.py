@@ -98,7 +98,7 @@ def test_optimised_anchors_fit_thin_boxes_better():
 def test_the_scales_end_at_full_resolution_and_leave_no_gap(rows, columns):
     scales = zooms((rows, columns), Architecture())
     assert scales[-1] == pytest.approx(1)
-    assert (np.diff(np.log(scales)) <= np.log(3) + 1e-9).all()
+    assert (np.diff(np.log(scales)) <= np.log(2.5) + 1e-9).all()
 
 
 @given(st.integers(0, 179), st.sampled_from([2, 3, 6, 14]))

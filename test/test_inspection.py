@@ -130,6 +130,19 @@ def test_overlapping_photographs_give_one_finding_and_another_plate_a_second(sur
     assert survey(photos, stills=True)[1] == [[1], [2], [1]]
 
 
+def test_a_pose_that_has_drifted_past_belief_is_found_anew(survey, default):
+    add_crack(pixels := plate((400, 760)), (380, 200), 20, 300)
+
+    def frames():
+        for index, frame in enumerate(slide(pixels, [(0, 0), (100, 30), (0, 0)], speed=4)):
+            if index == 25:
+                default._atlas.near[0].pose[2] = 0.01, 0, -1
+            yield frame
+
+    findings, ids = survey(frames())
+    assert (len(findings), ids[-1]) == (1, [1])
+
+
 def test_a_stored_survey_opens_with_the_same_findings(survey, tmp_path, default):
     findings, ids = survey(two_cracks())
     with survey_in(tmp_path, default.method()) as opened:

@@ -65,9 +65,12 @@ class Atlas:
         """Take a key frame. Returns the crack of each outline. `tracked` gives the one that a tracker says it has."""
         shape, stills = bgr.shape[:2], moment.time_s is None
         self.arrived, self._shape, self._glance, self._stills = [], shape, glance, stills
+        for crack in list(self.near):
+            if crack.pose is not None and not geometry.is_sound(crack.pose, shape):
+                self._release(crack, stills)
         touched = self._touched(outlines)
-        for cracks, crack in zip(touched, tracked, strict=False):
-            cracks += [crack] if crack and crack.pose is not None and crack not in cracks else []
+        for cracks, held in zip(touched, tracked, strict=False):
+            cracks += [held] if held and held.pose is not None and held not in cracks else []
         for outline, cracks in zip(outlines, touched, strict=True):
             if not cracks:
                 cracks.append(self._begin(outline, moment))
@@ -154,7 +157,7 @@ class Atlas:
         if stills:
             sure = (max(crack.recent) if brief else np.mean(crack.recent)) >= self.threshold
         else:
-            sure = brief and np.mean(crack.recent) >= self._level(_SURE)
+            sure = brief and crack.clear and np.mean(crack.recent) >= self._level(_SURE)
         if sure and not crack.id:
             crack.id = next(self.ids)
         if crack.id:
@@ -190,7 +193,8 @@ class Atlas:
         views = [(old, *view) for old in self.findings() if old.key not in self._seen for view in old.views]
         for old, landmarks, pose in sorted(views, key=lambda view: -view[1].likeness(here))[:_TRIED_VIEWS]:
             onto = None if old.key in self._seen else landmarks.onto(here, max(self._shape))
-            found = None if onto is None else old.settled_on(onto @ pose, everything, self._shape)
+            sound = onto is not None and geometry.is_sound(onto @ pose, self._shape)
+            found = None if onto is None or not sound else old.settled_on(onto @ pose, everything, self._shape)
             if found is not None and _on(old.placed(found), outline, self._shape).sum() >= _TOUCHING_POINTS:
                 self.near += [old] if old.pose is None else []
                 old.pose, old.guessed, old.last, self._seen[old.key] = found, 0, crack.last, outline

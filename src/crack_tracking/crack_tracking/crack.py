@@ -15,8 +15,9 @@ from crack_tracking.keyframes import Glance
 from crack_tracking.landmarks import Landmarks
 from crack_tracking.outlines import Outline, length_px, reach_px
 
-_KEPT_SCORES, _MAX_GUESSED = 5, 8
+_KEPT_SCORES, _MAX_GUESSED, _ANCHOR_FRAMES = 5, 8, 100
 _LOOKS_PER_HIT = 3  # A point that is detected less often than this is dropped.
+_SLACK = 3  # reaches within which a point is taken to be on its own crack, since lenses and parallax bend the chart
 _BETTER = 1.1  # the merit that a frame needs to replace the evidence
 _MAX_VIEWS, _NEW_VIEW_TRAVEL, _NEW_VIEW_ZOOM = 40, 0.35, 1.6
 _LEAST_MATCHED, _COINCIDING = 6, 0.55
@@ -31,6 +32,8 @@ class Crack:
     pose: np.ndarray | None = field(default_factory=lambda: np.eye(3))  # from the chart to the present frame
     guessed: int = 0  # frames of unknown motion since it was last seen
     missed: int = 0  # key frames in a row that should have shown it
+    clear: bool = False  # whether a usable frame has shown it
+    anchored: int = 0  # the serial of the frame in which its pose was last checked against its views
     id: int = 0  # until it is confirmed
     points: np.ndarray = field(default_factory=lambda: np.empty((0, 5)))  # x, y, radius, hits, looks
     recent: list[float] = field(default_factory=list)  # its scores in the last key frames, 0 where it was missed
@@ -88,39 +91,66 @@ class Crack:
     def see(self, outline: Outline, bgr: np.ndarray, glance: Glance, moment: Moment) -> None:
         """Take a key frame's outline. Each point is voted on, so that one frame's stray piece doesn't last."""
         assert self.pose is not None
+        if moment.serial - max(self.anchored, self.first.serial) > _ANCHOR_FRAMES and self.id and not glance.fault:
+            self._anchor(outline, glance, bgr.shape[:2])
+            self.anchored = moment.serial
         reach, tree = reach_px(bgr.shape), KDTree(outline.points)
         self.pose = self._snapped(self.pose, tree, reach)
         placed, back = self.placed(), np.linalg.inv(self.pose)
         distances, nearest = tree.query(placed)
-        hit = distances < reach + outline.radii[nearest]
+        hit = distances < _SLACK * reach + outline.radii[nearest]
         self.points[:, 3] += hit
         self.points[:, 4] += hit | (geometry.inside(placed, bgr.shape, reach) & (not glance.fault))
 
-        fresh = KDTree(placed).query(outline.points)[0] > reach + outline.radii
-        fresh &= not (glance.fault and self.id and self.sightings)  # A poor frame is poorly registered too.
         on_chart = geometry.project(back, outline.points)
         scale = geometry.scale_at(self.pose, on_chart[len(on_chart) // 2])
-        added = np.column_stack([on_chart, outline.radii / scale, np.ones((len(on_chart), 2))])[fresh]
-        self.points = np.vstack([self.points[_LOOKS_PER_HIT * self.points[:, 3] > self.points[:, 4] - hit], added])
-        self.length = length_px(self.points[:, :2], (4 * reach + 2 * outline.radii.max()) / scale)
+        kept = hit | (_LOOKS_PER_HIT * self.points[:, 3] > self.points[:, 4])
+        if glance.fault and self.id:  # A poor frame is poorly registered too, and only votes.
+            self.points = self.points[kept] if kept.any() else self.points
+        else:
+            # The outline takes the place and the votes of the points that it hit, or drift would double the line.
+            apart, closest = KDTree(placed).query(outline.points)
+            votes, known = np.ones((len(apart), 2)), apart < _SLACK * reach + outline.radii
+            votes[known] = self.points[closest[known], 3:]
+            drawn = np.column_stack([on_chart, outline.radii / scale, votes])
+            self.points = np.vstack([self.points[kept & ~(hit & geometry.inside(placed, bgr.shape))], drawn])
+        firm = self.points[2 * self.points[:, 3] > self.points[:, 4], :2]
+        self.length = length_px(
+            firm if len(firm) else self.points[:, :2], ((_SLACK + 1) * reach + 2 * outline.radii.max()) / scale
+        )
 
         self.note(outline.score)
+        self.clear |= not glance.fault
         self.best = sorted([*self.best, outline.score])[-_KEPT_SCORES:]
         self.last, self.guessed, self.missed, self.sightings = moment, 0, 0, self.sightings + 1
         merit = len(outline.points) ** 0.5 * (glance.sharpness - 1) ** 2 * (0.1 if glance.fault else 1)
         if not self.evidence or merit > _BETTER * self.evidence.merit:
             self.evidence = Evidence.of(bgr, outline, moment, merit, scale)
 
-    def remember(self, glance: Glance, shape: tuple[int, ...]) -> bool:
-        """Keep the landmarks of a view that is unlike those it has. Returns whether it did."""
+    def _like_view(self, shape: tuple[int, ...]) -> tuple[Landmarks, np.ndarray] | None:
+        """The first of its views that was taken from about here."""
         assert self.pose is not None
         size = np.array(shape[1::-1])
         middle = geometry.project(np.linalg.inv(self.pose), size[None] / 2)
-        for _, pose in self.views:
+        for landmarks, pose in self.views:
             zoom = geometry.scale_at(pose, middle[0]) / geometry.scale_at(self.pose, middle[0])
             near = np.abs(geometry.project(pose, middle) / size - 0.5).max() < _NEW_VIEW_TRAVEL
-            if glance.fault or (near and 1 / _NEW_VIEW_ZOOM < zoom < _NEW_VIEW_ZOOM):
-                return False
+            if near and 1 / _NEW_VIEW_ZOOM < zoom < _NEW_VIEW_ZOOM:
+                return landmarks, pose
+        return None
+
+    def _anchor(self, outline: Outline, glance: Glance, shape: tuple[int, ...]) -> None:
+        """Take the pose anew from a stored view. Chained from frame to frame, it drifts without bound."""
+        view = self._like_view(shape)
+        if view and (onto := view[0].onto(glance.landmarks, max(shape))) is not None:
+            pose = self.settled_on(onto @ view[1], outline, shape)
+            self.pose = self.pose if pose is None else pose
+
+    def remember(self, glance: Glance, shape: tuple[int, ...]) -> bool:
+        """Keep the landmarks of a view that is unlike those it has. Returns whether it did."""
+        assert self.pose is not None
+        if self.views and (glance.fault or self._like_view(shape)):
+            return False
         if len(self.views) == _MAX_VIEWS:
             self.views = self.views[::2]
         self.views.append((glance.landmarks, self.pose))

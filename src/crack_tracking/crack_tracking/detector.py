@@ -24,7 +24,7 @@ from perception_core.settings import setting
 MAX_CRACKS = 200  # in one frame; past it the best scores are kept
 _LEAST_SIDE = 10  # of an outline, in the mask's cells
 _FITTING_IOU, _WHOLE_BOX_PX = 0.5, 250
-_MASKLESS_WEIGHT, _SPARE_WEIGHT, _VOTING_IOU = 0.4, 0.75, 0.3
+_MASKLESS_WEIGHT, _SPARE_WEIGHT, _PIECE_WEIGHT, _VOTING_IOU = 0.4, 0.75, 0.5, 0.3
 
 
 class DetectorSettings(RuntimeSettings, RegionSettings):
@@ -115,7 +115,13 @@ class CrackDetector:
             )
             # A box that no outline explains is a tear, a branch, or a crack that the mask lost.
             spare = kept[boxes.iou(kept.xyxy, whole.xyxy).max(axis=1, initial=0) < self.card.nms_iou]
-            found = _joined(whole, self._named(spare.xyxy, _SPARE_WEIGHT * spare.scores))
+            piece = (
+                paper.over_smaller(spare.xyxy, whole.xyxy[whole.scores >= self.card.threshold]).max(axis=1, initial=0)
+                > paper.MOSTLY
+            )
+            found = _joined(
+                whole, self._named(spare.xyxy, np.where(piece, _PIECE_WEIGHT, _SPARE_WEIGHT) * spare.scores)
+            )
         found = self.regions.visible(found[found.scores >= least][:MAX_CRACKS])
         return Sighting(found, outlines, scores, shape, self.threshold)
 

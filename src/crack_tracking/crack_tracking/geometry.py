@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 _LEAST_AGREEING, _FOR_PERSPECTIVE = 8, 30
+_MAX_ZOOM, _MAX_SLANT = 20, 3
 _LEAST_SPREAD = 0.08  # of the picture's longer side
 
 
@@ -15,7 +16,16 @@ def project(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def scale_at(homography: np.ndarray, point: np.ndarray) -> float:
     corner = project(homography, point + np.array([[0, 0], [1, 0], [0, 1]]))
-    return float(np.sqrt(abs(np.linalg.det(corner[1:] - corner[0]))))
+    return max(1e-9, float(np.sqrt(abs(np.linalg.det(corner[1:] - corner[0])))))
+
+
+def is_sound(pose: np.ndarray, shape: tuple[int, ...]) -> bool:
+    """Whether a camera could see a plane so. Drift, or a surface that is no plane, ends in a pose that none could."""
+    if not np.isfinite(pose).all() or np.linalg.det(pose) <= 0:
+        return False
+    back = np.linalg.inv(pose)
+    scales = [scale_at(back, np.multiply(corner, shape[1::-1])) for corner in ((0, 0), (0, 1), (1, 0), (1, 1))]
+    return 1 / _MAX_ZOOM < min(scales) <= max(scales) < min(_MAX_ZOOM, _MAX_SLANT * min(scales))
 
 
 def zoom(factor: float) -> np.ndarray:

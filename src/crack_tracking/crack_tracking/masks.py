@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 
 from crack_tracking.outlines import components
 
-_ON_CRACK = 70  # of 255
+_ON_CRACK, _LIKELY = 70, 150  # of 255. A piece is kept whole if any of it is likely.
 _HALO_CELLS, _EXPLAINED = 3, 0.9
 _MAX_GAP = 0.06  # of the picture's longer side
 _LEAST_COSINE = 0.8
@@ -19,7 +19,10 @@ def fused(chances: list[np.ndarray], coarsest_cell: float) -> np.ndarray:
     A coarse scale draws a hairline many times too wide, and so runs it into its neighbour.
     """
     mask = np.zeros(chances[0].shape, np.uint8)
-    for window, part in components((np.maximum.reduce(chances) > _ON_CRACK).view(np.uint8), 2):
+    best = np.maximum.reduce(chances)
+    for window, part in components((best > _ON_CRACK).view(np.uint8), 2):
+        if best[window][part].max() < _LIKELY:
+            continue
         finer = np.zeros_like(part)
         for chance in chances:
             finer |= part & (chance[window] > _ON_CRACK)

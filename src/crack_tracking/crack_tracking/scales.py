@@ -7,7 +7,7 @@ import numpy as np
 from crack_tracking.architecture import Architecture
 
 _OVERVIEW_PIXELS = 320 * 320
-_MAX_STEP = 3.0  # between two scales: a crack too wide for one is still no hairline in the next
+_MAX_STEP = 2.5  # between two scales: a crack too wide for one is still no hairline in the next
 _MIN_STEP = 1.25
 
 

@@ -9,8 +9,8 @@ input:
   usual_shape: [736, 1280]
 enhancement: {colour: true, stretch: false, percentile: 1.0, headroom: 0.15, min_span_counts: 24.0, min_span_noise: 16.0,
   time_constant_s: 1.0, gamma: 1.0}
-threshold: 0.54
-weak_threshold: 0.35
+threshold: 0.51
+weak_threshold: 0.24
 nms_iou: 0.3
 network:
   backbone: mobilenetv4_conv_small.e2400_r224_in1k
@@ -47,10 +47,10 @@ data:
     crack-free, licence: Apache-2.0}
 scores:
   found_at_iou: 0.3
-  welds and concrete (val): {frames: 96, objects: 95, found: 0.695, false_per_frame: 0.167}
-  cracks/welds (test): {frames: 72, objects: 31, found: 0.581, false_per_frame: 0.083}
-  cracks/concrete (test): {frames: 120, objects: 145, found: 0.793, false_per_frame: 0.075}
-  cracks/aircraft (test): {frames: 31, objects: 31, found: 0.419, false_per_frame: 0.323}
-  cracks/steel (test): {frames: 2, objects: 2, found: 0.5, false_per_frame: 1.0}
+  welds and concrete (val): {frames: 96, objects: 95, found: 0.684, false_per_frame: 0.167}
+  cracks/welds (test): {frames: 72, objects: 31, found: 0.613, false_per_frame: 0.125}
+  cracks/concrete (test): {frames: 120, objects: 145, found: 0.793, false_per_frame: 0.083}
+  cracks/aircraft (test): {frames: 31, objects: 31, found: 0.516, false_per_frame: 0.484}
+  cracks/steel (test): {frames: 2, objects: 2, found: 0.5, false_per_frame: 2.0}
   cracks/clean (test): {frames: 25, objects: 0, found: null, false_per_frame: 0.0}
 licences: {weights: Apache-2.0. See `data` for the terms of the images that they learned from., backbone: see timm/mobilenetv4_conv_small.e2400_r224_in1k}
