@@ -62,7 +62,7 @@ class Atlas:
         moment: Moment,
         tracked: Sequence[Crack | None] = (),
     ) -> list[Crack]:
-        """Take a key frame. Returns the crack of each outline. `tracked` gives the one that a tracker says it has."""
+        """Take a key frame. Returns the crack of each outline that has one. `tracked` gives the one that a tracker says it has."""
         shape, stills = bgr.shape[:2], moment.time_s is None
         self.arrived, self._shape, self._glance, self._stills = [], shape, glance, stills
         for crack in list(self.near):
@@ -71,19 +71,23 @@ class Atlas:
         touched = self._touched(outlines)
         for cracks, held in zip(touched, tracked, strict=False):
             cracks += [held] if held and held.pose is not None and held not in cracks else []
+        # A weak outline keeps a crack alive. It starts none, joins none and extends none.
         for outline, cracks in zip(outlines, touched, strict=True):
-            if not cracks:
-                cracks.append(self._begin(outline, moment))
-            else:
+            if outline.score >= self.threshold and cracks:
                 self._join(cracks)
+            elif outline.score >= self.threshold:
+                cracks.append(self._begin(outline, moment))
         shares: dict[int, list[Outline]] = {}
         for outline, cracks in zip(outlines, touched, strict=True):
             for crack, share in _divide(outline, self._survivors(cracks)):
                 shares.setdefault(crack.key, []).append(share)
 
-        self._seen = {key: Outline.join(parts) for key, parts in shares.items()}
+        self._seen = {
+            key: Outline.join([part for part in parts if part.score >= self.threshold] or parts)
+            for key, parts in shares.items()
+        }
         for key, outline in self._seen.items():
-            self.cracks[key].see(outline, bgr, glance, moment)
+            self.cracks[key].see(outline, bgr, glance, moment, weak=outline.score < self.threshold)
         for crack in list(self.near):
             if crack.key not in self._seen:
                 self._miss(crack)
@@ -91,7 +95,7 @@ class Atlas:
             if key in self.cracks:
                 self._judge(self.cracks[key])
         self.changed |= {crack.key for crack in self.near}
-        return [self._survivors(cracks)[0] for cracks in touched]
+        return [self._survivors(cracks)[0] for cracks in touched if cracks]
 
     def _touched(self, outlines: list[Outline]) -> list[list[Crack]]:
         """For each outline, the cracks that it meets."""
@@ -217,8 +221,8 @@ def _on(placed: np.ndarray, outline: Outline, shape: tuple[int, ...]) -> np.ndar
 
 def _divide(outline: Outline, cracks: list[Crack]) -> Iterator[tuple[Crack, Outline]]:
     """Each point of an outline goes to the nearest of the cracks that it meets."""
-    if len(cracks) == 1:
-        yield cracks[0], outline
+    if len(cracks) <= 1:
+        yield from ((crack, outline) for crack in cracks)
         return
     nearest = np.argmin([KDTree(crack.placed()).query(outline.points)[0] for crack in cracks], axis=0)
     for index in np.unique(nearest):

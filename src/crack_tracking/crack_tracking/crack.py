@@ -88,7 +88,7 @@ class Crack:
     def note(self, score: float) -> None:
         self.recent = [*self.recent[-2 * _KEPT_SCORES :], score]
 
-    def see(self, outline: Outline, bgr: np.ndarray, glance: Glance, moment: Moment) -> None:
+    def see(self, outline: Outline, bgr: np.ndarray, glance: Glance, moment: Moment, weak: bool) -> None:
         """Take a key frame's outline. Each point is voted on, so that one frame's stray piece doesn't last."""
         assert self.pose is not None
         if moment.serial - max(self.anchored, self.first.serial) > _ANCHOR_FRAMES and self.id and not glance.fault:
@@ -105,7 +105,7 @@ class Crack:
         on_chart = geometry.project(back, outline.points)
         scale = geometry.scale_at(self.pose, on_chart[len(on_chart) // 2])
         kept = hit | (_LOOKS_PER_HIT * self.points[:, 3] > self.points[:, 4])
-        if glance.fault and self.id:  # A poor frame is poorly registered too, and only votes.
+        if weak or (glance.fault and self.id):  # It only votes. A poor frame is poorly registered too.
             self.points = self.points[kept] if kept.any() else self.points
         else:
             # The outline takes the place and the votes of the points that it hit, or drift would double the line.
@@ -123,7 +123,7 @@ class Crack:
         self.clear |= not glance.fault
         self.best = sorted([*self.best, outline.score])[-_KEPT_SCORES:]
         self.last, self.guessed, self.missed, self.sightings = moment, 0, 0, self.sightings + 1
-        merit = len(outline.points) ** 0.5 * (glance.sharpness - 1) ** 2 * (0.1 if glance.fault else 1)
+        merit = len(outline.points) ** 0.5 * (glance.sharpness - 1) ** 2 * (0.1 if glance.fault or weak else 1)
         if not self.evidence or merit > _BETTER * self.evidence.merit:
             self.evidence = Evidence.of(bgr, outline, moment, merit, scale)
 
