@@ -30,7 +30,7 @@ bench: setup $(VENV)/.has-train .venv-peer/.ready
 	$(VENV)/bin/python bench/tracking.py --peer-python .venv-peer/bin/python --data $(DATA)
 	$(VENV)/bin/python bench/empty_sea.py
 	$(VENV)/bin/python bench/fine_tuning.py
-	$(VENV)/bin/python bench/crack_accuracy.py --data $(DATA)
+	$(VENV)/bin/python bench/crack_accuracy.py --data $(DATA) --paper-every 6
 	$(VENV)/bin/python bench/crack_speed.py --peer-python .venv-peer/bin/python
 	$(VENV)/bin/python bench/crack_memory.py
 	$(VENV)/bin/python bench/gamma.py --data $(DATA) --out runs/gamma

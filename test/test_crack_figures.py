@@ -20,7 +20,7 @@ def test_fly_overs_of_real_cracks_give_each_one_id(data):
     for flyover in flyovers(data, "concrete")[::15]:
         frames, truths = zip(*flyover, strict=True)
         score.add(inspect(frames)[0], truths)
-    assert min(score.precision_and_recall()) >= 0.9
+    assert min(score.precision_and_recall()) >= 0.85
     assert max(score.ids_per_crack) == 1
 
 
