@@ -62,7 +62,7 @@ class Atlas:
         moment: Moment,
         tracked: Sequence[Crack | None] = (),
     ) -> list[Crack]:
-        """Take a key frame. Returns the crack of each outline that has one. `tracked` gives the one that a tracker says it has."""
+        """Take a key frame. Returns each placed outline's crack. `tracked` gives those that a tracker names."""
         shape, stills = bgr.shape[:2], moment.time_s is None
         self.arrived, self._shape, self._glance, self._stills = [], shape, glance, stills
         for crack in list(self.near):

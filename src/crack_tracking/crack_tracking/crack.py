@@ -114,9 +114,6 @@ class Crack:
             votes[known] = self.points[closest[known], 3:]
             drawn = np.column_stack([on_chart, outline.radii / scale, votes])
             self.points = np.vstack([self.points[kept & ~(hit & geometry.inside(placed, bgr.shape))], drawn])
-        # One point to a cell, or those just outside the view would pile up with every pass.
-        cells = (self.points[:, :2] // (reach / scale / 3)) @ (1, 1e6)
-        self.points = self.points[np.unique(cells, return_index=True)[1]]
         firm = self.points[2 * self.points[:, 3] > self.points[:, 4], :2]
         self.length = length_px(
             firm if len(firm) else self.points[:, :2], ((_SLACK + 1) * reach + 2 * outline.radii.max()) / scale
