@@ -133,7 +133,7 @@ class Atlas:
 
     def _merge(self, one: Crack, two: Crack) -> Crack:
         kept, gone = sorted((one, two), key=_seniority)
-        kept.absorb(gone, reach_px(self._shape))
+        kept.absorb(gone, self._shape)
         self._forget(gone)
         return kept
 
@@ -193,13 +193,13 @@ class Atlas:
     def _recognise(self, crack: Crack, outline: Outline) -> Crack:
         """Tanks repeat their structure, so both the surroundings and the crack itself must match."""
         everything = Outline.join(list(self._seen.values()))
-        here = self._glance.landmarks
+        here, shape = self._glance.landmarks, self._shape
         views = [(old, *view) for old in self.findings() if old.key not in self._seen for view in old.views]
         for old, landmarks, pose in sorted(views, key=lambda view: -view[1].likeness(here))[:_TRIED_VIEWS]:
-            onto = None if old.key in self._seen else landmarks.onto(here, max(self._shape))
-            sound = onto is not None and geometry.is_sound(onto @ pose, self._shape)
-            found = None if onto is None or not sound else old.settled_on(onto @ pose, everything, self._shape)
-            if found is not None and _on(old.placed(found), outline, self._shape).sum() >= _TOUCHING_POINTS:
+            if old.key in self._seen or (onto := landmarks.onto(here, max(shape))) is None:
+                continue
+            found = old.settled_on(onto @ pose, everything, shape) if geometry.is_sound(onto @ pose, shape) else None
+            if found is not None and _on(old.placed(found), outline, shape).sum() >= _TOUCHING_POINTS:
                 self.near += [old] if old.pose is None else []
                 old.pose, old.guessed, old.last, self._seen[old.key] = found, 0, crack.last, outline
                 old.missed = 0

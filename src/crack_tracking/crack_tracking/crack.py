@@ -15,9 +15,10 @@ from crack_tracking.keyframes import Glance
 from crack_tracking.landmarks import Landmarks
 from crack_tracking.outlines import Outline, length_px, reach_px
 
-_KEPT_SCORES, _MAX_GUESSED, _ANCHOR_FRAMES = 5, 8, 100
+_KEPT_SCORES, _MAX_GUESSED, _ANCHOR_FRAMES = 5, 8, 150
 _LOOKS_PER_HIT = 3  # A point that is detected less often than this is dropped.
 _SLACK = 3  # reaches within which a point is taken to be on its own crack, since lenses and parallax bend the chart
+_MAX_DRIFT = 5  # reaches. A view that puts the crack farther off has matched a repeat of the structure.
 _BETTER = 1.1  # the merit that a frame needs to replace the evidence
 _MAX_VIEWS, _NEW_VIEW_TRAVEL, _NEW_VIEW_ZOOM = 40, 0.35, 1.6
 _LEAST_MATCHED, _COINCIDING = 6, 0.55
@@ -72,7 +73,7 @@ class Crack:
     def settled_on(self, pose: np.ndarray, outline: Outline, shape: tuple[int, ...]) -> np.ndarray | None:
         """A doubtful `pose` moved onto the outline, if most of what it puts in view then lies on that."""
         tree, reach = KDTree(outline.points), reach_px(shape) + float(np.median(outline.radii)) / 2
-        for radius in 5 * reach, 3 * reach, 2 * reach, reach:
+        for radius in _MAX_DRIFT * reach, 3 * reach, 2 * reach, reach:
             pose = self._snapped(pose, tree, radius)
         placed = self.placed(pose)
         on = tree.query(placed[geometry.inside(placed, shape)])[0] < reach
@@ -91,8 +92,10 @@ class Crack:
     def see(self, outline: Outline, bgr: np.ndarray, glance: Glance, moment: Moment, weak: bool) -> None:
         """Take a key frame's outline. Each point is voted on, so that one frame's stray piece doesn't last."""
         assert self.pose is not None
-        if moment.serial - max(self.anchored, self.first.serial) > _ANCHOR_FRAMES and self.id and not glance.fault:
-            self._anchor(outline, glance, bgr.shape[:2])
+        # All cracks fall due in the same frame, whose landmarks they share.
+        due = moment.serial // _ANCHOR_FRAMES > max(self.anchored, self.first.serial) // _ANCHOR_FRAMES
+        if due and self.id and not glance.fault:
+            self._anchor(glance, bgr.shape[:2])
             self.anchored = moment.serial
         reach, tree = reach_px(bgr.shape), KDTree(outline.points)
         self.pose = self._snapped(self.pose, tree, reach)
@@ -139,12 +142,21 @@ class Crack:
                 return landmarks, pose
         return None
 
-    def _anchor(self, outline: Outline, glance: Glance, shape: tuple[int, ...]) -> None:
-        """Take the pose anew from a stored view. Chained from frame to frame, it drifts without bound."""
+    def _anchor(self, glance: Glance, shape: tuple[int, ...]) -> None:
+        """Take the pose anew from a stored view. Chained from frame to frame, it drifts without bound.
+
+        The points were drawn through the drifted pose, so they go back on the chart too, or no view would find them.
+        """
         view = self._like_view(shape)
-        if view and (onto := view[0].onto(glance.landmarks, max(shape))) is not None:
-            pose = self.settled_on(onto @ view[1], outline, shape)
-            self.pose = self.pose if pose is None else pose
+        if not view or (onto := view[0].onto(glance.landmarks, max(shape))) is None:
+            return
+        pose, placed = onto @ view[1], self.placed()
+        drift_px = np.hypot(*np.median(self.placed(pose) - placed, axis=0))
+        if geometry.is_sound(pose, shape) and drift_px < _MAX_DRIFT * reach_px(shape):
+            assert self.pose is not None
+            onto_chart = np.linalg.inv(pose) @ self.pose
+            self.points[:, 2] *= geometry.scale_at(onto_chart, self.points[0, :2])
+            self.points[:, :2], self.pose = geometry.project(onto_chart, self.points[:, :2]), pose
 
     def remember(self, glance: Glance, shape: tuple[int, ...]) -> bool:
         """Keep the landmarks of a view that is unlike those it has. Returns whether it did."""
@@ -156,18 +168,19 @@ class Crack:
         self.views.append((glance.landmarks, self.pose))
         return True
 
-    def absorb(self, other: "Crack", reach: float) -> None:
+    def absorb(self, other: "Crack", shape: tuple[int, ...]) -> None:
         """Both are in the present frame, which relates their charts."""
         assert self.pose is not None
         assert other.pose is not None
         onto = np.linalg.inv(other.pose) @ self.pose
-        moved = other.points[KDTree(self.placed()).query(other.placed())[0] > reach]
+        moved = other.points[KDTree(self.placed()).query(other.placed())[0] > reach_px(shape)]
         moved[:, :2] = geometry.project(np.linalg.inv(onto), moved[:, :2])
         scale = geometry.scale_at(onto, self.points[0, :2])
         moved[:, 2] /= scale
         self.points = np.vstack([self.points, moved])
         self.absorbed |= {key: pose @ onto for key, pose in {other.key: np.eye(3), **other.absorbed}.items()}
-        self.views = (self.views + [(landmarks, pose @ onto) for landmarks, pose in other.views])[:_MAX_VIEWS]
+        if other.id or not self._like_view(shape):  # Or each return would add a copy.
+            self.views = (self.views + [(landmarks, pose @ onto) for landmarks, pose in other.views])[:_MAX_VIEWS]
         self.best = sorted(self.best + other.best)[-_KEPT_SCORES:]
         self.former_ids += [other.id, *other.former_ids] if other.id else []
         self.sightings = max(self.sightings, other.sightings)

@@ -67,6 +67,7 @@ class Inspection:
         hits = 1 if settings.merge == "boxes" else settings.confirm_hits  # There the tracker has confirmed them.
         threshold = 1e-3 if settings.merge == "boxes" else self.detector.threshold
         self._atlas = survey.load_atlas(threshold, hits, ids)
+        survey.notes["mm_per_px"] = settings.mm_per_px or survey.notes.get("mm_per_px")
         self._restart()
 
     def resume(self, bgr: np.ndarray, moment: Moment) -> None:

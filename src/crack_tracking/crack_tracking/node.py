@@ -59,7 +59,6 @@ class InspectionNode(PortNode[InspectionNodeSettings]):
         report.earlier_reviews(folder)
         self._inspection = Inspection(self.settings)
         self._survey = survey = self._opened.enter_context(survey_in(folder, self._inspection.method()))
-        survey.notes["mm_per_px"] = self.settings.mm_per_px or survey.notes.get("mm_per_px")
         # From the clock, so that a restart repeats no ID. In seconds, because a spreadsheet keeps only 15 digits.
         self._inspection.open(survey, itertools.count(int(time.time()) * 10**4 + 1))
         self._inspection.cut()

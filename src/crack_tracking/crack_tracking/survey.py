@@ -21,6 +21,8 @@ from perception_core.errors import InputError
 SURVEY, VERSION = "survey.db", 1
 _SAVE_EVERY_S = 2.0
 _MOMENT = "serial, part, source, frame, stamp_s, time_s"
+# The plus drops the integer type, with which SQLite would scan all the untyped places for each frame.
+_PLACES = "places ON places.serial = +frames.serial"
 _TABLES = f"""
 BEGIN;
 CREATE TABLE notes (name PRIMARY KEY, json);
@@ -131,7 +133,7 @@ class Survey:
     def rows(self) -> Iterator[Row]:
         """With hindsight: each frame shows all that the survey came to know of a crack, under its final ID."""
         charts = self._charts()
-        query = "SELECT frames.*, crack, pose, box FROM frames LEFT JOIN places USING (serial) ORDER BY serial"
+        query = f"SELECT frames.*, crack, pose, box FROM frames LEFT JOIN {_PLACES} ORDER BY frames.serial"
         for frame, places in itertools.groupby(self._database.execute(query), lambda row: row[:-3]):
             *moment, fault, rows, columns, examined = frame
             shown: dict[int, tuple[Crack, np.ndarray]] = {}
@@ -147,7 +149,7 @@ class Survey:
     def points_at(self, part: str, source: str, frame: int) -> Iterator[tuple[Crack, np.ndarray, tuple[int, int]]]:
         """Where each finding lies in one frame, and that frame's shape. A photograph goes by its name."""
         charts = self._charts()
-        query = """SELECT crack, pose, rows, columns FROM frames JOIN places USING (serial)
+        query = f"""SELECT crack, pose, rows, columns FROM frames JOIN {_PLACES}
             WHERE part = ? AND source = ? AND (frame = ? OR time_s IS NULL)"""
         for key, pose, rows, columns in self._database.execute(query, (part, source, frame)).fetchall():
             if key in charts and pose:

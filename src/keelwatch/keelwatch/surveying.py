@@ -39,7 +39,6 @@ def inspect(
     inspection = Inspection(settings)
     with survey_in(out, inspection.method(), afresh=overwrite) as survey:
         _enlist(survey, parts, topic)
-        survey.notes["mm_per_px"] = settings.mm_per_px or survey.notes.get("mm_per_px")
         inspection.open(survey)
         try:
             # The recording that was interrupted comes first, since the cracks in view are placed in its last frame.
