@@ -8,7 +8,7 @@ import numpy as np
 from crack_tracking import geometry, quality
 from crack_tracking.landmarks import Landmarks
 from crack_tracking.registration import Registration, relief
-from perception_core.health import Health
+from perception_core.health import Freeze
 from perception_core.regions import Regions
 
 _OVERDUE = 2.0  # At this many times the usual spacing, a frame is examined however poor it is.
@@ -36,7 +36,7 @@ class KeyFrames:
 
     def __init__(self, interval_s: float, travel: float, regions: Regions) -> None:
         self._interval_s, self._travel, self._regions = interval_s, travel, regions
-        self._health, self._register = Health(), Registration()
+        self._freeze, self._register = Freeze(), Registration()
         self._since, self._waited_s, self._usual = np.eye(3), np.inf, 0.0
 
     def __call__(self, bgr: np.ndarray, elapsed_s: float, still: bool, hurry: bool) -> Glance:
@@ -44,8 +44,8 @@ class KeyFrames:
         shape = bgr.shape[:2]
         grey, watched, shrink = quality.thumbnail(bgr, self._regions)
         (fault, sharpness), texture = quality.judge(grey), relief(grey)
-        health = self._health(grey, 0 if still else elapsed_s)
-        fault = fault or health
+        frozen = self._freeze(grey, 0 if still else elapsed_s)
+        fault = fault or frozen
         if (motion := self._register(texture, watched, patient=not still)) is not None:
             motion = geometry.zoom(shrink) @ motion @ geometry.zoom(1 / shrink)
             self._since = motion @ self._since

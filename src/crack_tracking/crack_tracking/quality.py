@@ -38,10 +38,10 @@ def sharpness(grey: np.ndarray) -> float:
     It is a ratio, so it holds for a plain plate as for a rusty one. A sharp photograph gives about 2.
     """
     strongest = []
-    for sigma in _FINE_SIGMA, _COARSE_SIGMA:
-        smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), sigma)[::2, ::2]
-        middle = smooth[:-1, 1:-1]
-        steps = [smooth[:-1, 2:], smooth[1:, 1:-1], smooth[1:, 2:], smooth[1:, :-2]]
+    fine = np.ascontiguousarray(cv2.GaussianBlur(grey.astype(np.float32), (0, 0), _FINE_SIGMA)[::2, ::2])
+    for smooth in fine, cv2.GaussianBlur(fine, (0, 0), (_COARSE_SIGMA**2 - _FINE_SIGMA**2) ** 0.5 / 2):
+        upper, lower = smooth[:-1:2], smooth[1::2]
+        middle, steps = upper[:, 1:-1], [upper[:, 2:], lower[:, 1:-1], lower[:, 2:], lower[:, :-2]]
         slopes = np.array([cv2.absdiff(step, middle).ravel() for step in steps]) if middle.size else np.zeros((4, 1))
         rank = slopes.shape[1] * 995 // 1000
         strongest.append(np.partition(slopes, rank)[:, rank] + 0.5)

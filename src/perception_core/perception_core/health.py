@@ -18,17 +18,22 @@ def is_flat(enhanced: np.ndarray) -> bool:
     return brightest - darkest <= 4 * noise_sigma(enhanced) + 8
 
 
-class Health:
-    """Watches the enhanced frames of one camera."""
+class Freeze:
+    """Watches one camera's frames for a picture that has stopped."""
 
     def __init__(self) -> None:
         self._last = np.empty(0, np.uint8)
         self._unchanged_s = 0.0
 
-    def __call__(self, enhanced: np.ndarray, elapsed_s: float) -> str:
-        """`FLAT`, `FROZEN`, or an empty string for a usable frame."""
-        self._unchanged_s = self._unchanged_s + elapsed_s if np.array_equal(enhanced, self._last) else 0.0
-        self._last = enhanced
-        if is_flat(enhanced):
-            return FLAT
+    def __call__(self, pixels: np.ndarray, elapsed_s: float) -> str:
+        """`FROZEN` or an empty string."""
+        self._unchanged_s = self._unchanged_s + elapsed_s if np.array_equal(pixels, self._last) else 0.0
+        self._last = pixels
         return FROZEN if self._unchanged_s > _FROZEN_AFTER_S else ""
+
+
+class Health(Freeze):
+    def __call__(self, pixels: np.ndarray, elapsed_s: float) -> str:
+        """For enhanced frames: `FLAT`, `FROZEN`, or an empty string for a usable one."""
+        frozen = super().__call__(pixels, elapsed_s)
+        return FLAT if is_flat(pixels) else frozen
