@@ -18,6 +18,7 @@ from ir_ship_detection.simulator import passage
 from keelwatch.graphs import GRAPHS
 from keelwatch.probe import Probe
 from perception_core import boxes
+from perception_core.messages import seconds
 from perception_ros import dds, topics
 
 RATE_HZ = 30
@@ -77,7 +78,7 @@ def measure(frames: list[np.ndarray], detector: str, separate: bool, reliable: b
         for process in graph:
             process.send_signal(signal.SIGINT)
             process.wait()
-    delays: Any = [1000 * (at - topics.seconds(message.header)) for at, message in received]
+    delays: Any = [1000 * (at - seconds(message.header)) for at, message in received]
     median, p95 = np.percentile(delays, [50, 95])
     tracks = np.mean([len(message.detections) for _, message in received])
     return (

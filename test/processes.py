@@ -12,6 +12,7 @@ from keelwatch.graphs import GRAPHS
 ROOT = Path(__file__).parents[1]
 KEELWATCH = str(Path(sys.executable).with_name("keelwatch"))
 NODES = {node.executable: node for node in GRAPHS["ships"]}
+VESSEL_NODES = {node.executable: node for node in GRAPHS["vessel"]}
 CRACK_NODES = {node.executable: node for node in GRAPHS["cracks"]}
 
 

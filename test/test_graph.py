@@ -22,6 +22,7 @@ from media import (
     write_bag,
     write_video,
 )
+from perception_core.messages import seconds
 from perception_core.sources import open_recording
 from perception_ros import dds, topics
 from processes import keelwatch, read_jsonl
@@ -202,7 +203,7 @@ def test_c12_under_overload_the_newest_frame_is_taken_and_drops_are_counted(proc
     probe.wait(lambda: received and received[-1][1].header == sent[-1], "the last frame", 10)
     assert len(received) < len(sent)
     # In frames, not seconds: what was answered is never a full queue behind what had been sent.
-    stamps = [topics.seconds(header) for header in sent]
+    stamps = [seconds(header) for header in sent]
     behind = [np.searchsorted(stamps, at) - sent.index(message.header) for at, message in received[3:]]
     step = len(sent) / len(received)
     assert np.median(behind) < 3 * step + 2
@@ -301,11 +302,3 @@ def test_r3_a_signal_during_start_up_is_as_clean(processes):
     graph = processes.graph()
     time.sleep(0.7)
     assert graph.stop() == 0
-
-
-def test_the_demo_prints_the_tracks_and_leaves_a_video(tmp_path, processes, python):
-    demo = processes.start([python, "-m", "keelwatch.demo", tmp_path / "demo.mp4"])
-    assert demo.wait(120) == 0
-    assert demo.log.count("confirmed at") >= 5
-    assert "The clip has 5 boats" in demo.log
-    assert len(list(open_recording(tmp_path / "demo.mp4").frames)) > 100

@@ -14,7 +14,7 @@ from keelwatch.reference import parameter_table
 from keelwatch.setup_ros import needs_building
 from perception_core.model import Model
 from perception_ros import topics
-from processes import CRACK_NODES, NODES, ROOT
+from processes import CRACK_NODES, ROOT, VESSEL_NODES
 
 
 def parameter(call, node, name):
@@ -106,6 +106,6 @@ def test_no_stand_in_is_built_beside_a_real_package(tmp_path, python, processes)
     assert (ROOT / "standins/COLCON_IGNORE").exists()
 
 
-@pytest.mark.parametrize("node", [*NODES.values(), CRACK_NODES["inspection"]], ids=[*NODES, "inspection"])
+@pytest.mark.parametrize("node", [*VESSEL_NODES.values(), CRACK_NODES["inspection"]], ids=[*VESSEL_NODES, "inspection"])
 def test_the_docs_list_each_parameter_as_it_is_declared(node):
     assert parameter_table(node) in (ROOT / "docs/nodes.md").read_text(), "run: python -m keelwatch.reference"

@@ -14,6 +14,7 @@
   <exec_depend>perception_ros</exec_depend>
   <exec_depend>perception_training</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>target_fusion</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

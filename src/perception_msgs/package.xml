@@ -2,7 +2,7 @@
 <package format="3">
   <name>perception_msgs</name>
   <version>0.1.0</version>
-  <description>Messages for tracks, crack findings and frame faults.</description>
+  <description>Messages for tracks, targets, crack findings and frame faults.</description>
   <maintainer email="maintainers@keelwatch.invalid">Keelwatch maintainers</maintainer>
   <license>Apache-2.0</license>
 

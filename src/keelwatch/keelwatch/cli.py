@@ -5,17 +5,18 @@ from typing import Annotated, Literal
 
 import typer
 
-from keelwatch import cli_dataset, cli_models
+from keelwatch import cli_dataset, cli_fusion, cli_models
 from keelwatch.cli_options import Backend, Config, Fps, Input, ModelName, Out, Overwrite, Profile, Threshold, TopicName
 from keelwatch.graphs import ARGUMENTS, GRAPHS, PROFILES, arguments_of
 from perception_core.errors import InputError
 
 app = typer.Typer(
-    help="Perception for ships: tracks small boats in thermal video, and cracks in inspection video.",
+    help="Perception for ships: boats in thermal video, one list with AIS and radar, and cracks in inspection video.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(cli_fusion.app)
 app.add_typer(cli_models.app)
 app.add_typer(cli_dataset.app, name="dataset")
 
@@ -23,13 +24,14 @@ app.add_typer(cli_dataset.app, name="dataset")
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(
     context: typer.Context,
-    graph: Literal["ships", "cracks"],
+    graph: Literal["ships", "cracks", "vessel"],
     source: Annotated[str, typer.Option(help=ARGUMENTS["source"])] = "",
     config: Config = None,
     model: ModelName = "",
     profile: Profile = "default",
     video: Annotated[str, typer.Option(help=ARGUMENTS["video"])] = "",
     out: Annotated[str, typer.Option(help=ARGUMENTS["out"])] = "",
+    nmea: Annotated[str, typer.Option(help=ARGUMENTS["nmea"])] = "",
 ) -> None:
     """Run a graph over ROS 2, in one process. Takes --ros-args at the end.
 
@@ -44,7 +46,7 @@ def run(
             f"ROS 2 is not ready ({error}). Run `make setup`, or source ROS 2 and run `keelwatch setup-ros`."
         ) from None
 
-    given = {"source": source, "model": model, "profile": profile, "video": video, "out": out}
+    given = {"source": source, "model": model, "profile": profile, "video": video, "out": out, "nmea": nmea}
     if foreign := [name for name in given if given[name] not in ("", "default") and name not in arguments_of(graph)]:
         raise InputError(f"the {graph} graph has no --{foreign[0]}. Its settings are in config/{graph}*.yaml")
     ros_args = (["--ros-args", "--params-file", str(config), "--"] if config else []) + context.args
@@ -153,7 +155,7 @@ def inspect(
     from keelwatch import surveying
     from keelwatch.config import read_settings
 
-    options = {"model": model, "threshold": threshold, "backend": backend, "mm_per_px": mm_per_px}
+    options: dict = {"model": model, "threshold": threshold, "backend": backend, "mm_per_px": mm_per_px}
     settings = read_settings(InspectionSettings, "inspection", config, **options)
     surveying.inspect(sources, out, settings, topic, review, overwrite)
 

@@ -21,27 +21,43 @@ _LIVE_ONLY = {
     "wait_for",
     "video",
     "out",
+    "nmea",
+    "nmea_out",
+    "rate_hz",
+    "plan",
+    "shows",
 }
 _NODES = {
     "ship_detector": "ir_ship_detection.detector:DetectorSettings",
     "tracker": "perception_core.tracking:TrackerSettings",
     "inspection": "crack_tracking.inspection:InspectionSettings",
+    "fusion": "target_fusion.settings:FusionSettings",
 }
 
 
-def read_settings(kind: type[S], node: str, config: Path | None, **options: Any) -> S:
-    """What the file gives `node`, and over that the options that were given."""
+def read_settings(kind: type[S], node: str, config: Path | None, namespace: str = "", **options: Any) -> S:
+    """What the file gives `node`, and over that the options that were given. `namespace` chooses among cameras."""
     values: dict[str, Any] = {}
     sections = list(_sections(config, read_yaml(config), "")) if config else []
     mine = [(name, section) for name, section in sections if name.rpartition("/")[2] in (node, "*", "**")]
+    if namespace:
+        mine = [(name, section) for name, section in mine if name.split("/")[-2].strip("*") in ("", namespace)]
     if len(cameras := {name.rpartition("/")[0] for name, _ in mine if "*" not in name.rpartition("/")[0]} - {""}) > 1:
         raise InputError(f"{config} has settings for several cameras ({', '.join(sorted(cameras))}). Keep one")
     for name, section in mine:
         nodes = _NODES if "*" in name[-1] else [node]
         others = _LIVE_ONLY.union(*(resolve_name(_NODES[each]).model_fields for each in nodes))
-        values |= {key: value for key, value in section.items() if key in kind.model_fields or key not in others}
+        values |= {
+            key: value
+            for key, value in section.items()
+            if _group(key) in kind.model_fields or _group(key) not in others
+        }
     kind.parse(values, f"{config}: {node}")
     return kind.parse(values | {key: value for key, value in options.items() if value not in (None, "")}, "options")
+
+
+def _group(name: Any) -> str:
+    return str(name).partition(".")[0]
 
 
 def addresses(config: Path | None, node: str) -> bool:

@@ -34,7 +34,7 @@ def _nodes(context: LaunchContext, graph: str) -> list[Node]:
         values = node.parameters(given)
         if "source" in node.arguments:
             # The processes start one by one. A recording waits for the other nodes, and the overlay only for a video.
-            values["wait_for"] = len(GRAPHS[graph]) - (1 if given["video"] else 2)
+            values["wait_for"] = sum(each.watches for each in GRAPHS[graph]) - (1 if given["video"] else 2)
         typed = {name: ParameterValue(value, value_type=type(value)) for name, value in values.items()}
         actions.append(
             Node(

@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import ReliabilityPolicy
 from std_msgs.msg import Header
 
+from perception_ros.ports import qos
 from perception_ros.topics import Topic
 
 T = TypeVar("T")
@@ -34,9 +35,7 @@ class Probe:
 
     def raw_publisher(self, topic: Topic, reliable: bool = True) -> Any:
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        self._sending.append(
-            self.node.create_publisher(topic.message_type, topic.name, QoSProfile(depth=10, reliability=reliability))
-        )
+        self._sending.append(self.node.create_publisher(topic.message_type, topic.name, qos(topic, reliability)))
         return self._sending[-1]
 
     def publisher(self, topic: Topic[T], reliable: bool = True) -> Callable[[Header, T], None]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from perception_core.errors import InputError
 
 INTERFACES = Path(__file__).with_name("interfaces")
-_PACKAGES = ("perception_msgs", "vision_msgs")
+_PACKAGES = ("nmea_msgs", "perception_msgs", "radar_msgs", "tf2_msgs", "vision_msgs")
 _PREFIX = Path(sys.prefix)
 # ROS opens type support by its bare file name, and a sourced distribution's library path doesn't hold this
 # environment. A library that is already loaded is found all the same. This goes into the package itself, so that
@@ -73,7 +73,7 @@ def build_missing() -> list[str]:
         *(f"-DCMAKE_PROJECT_INCLUDE={INTERFACES / 'wheels.cmake'}", f"-DCMAKE_INSTALL_RPATH={_PREFIX / 'lib'}"),
         f"-DPYTHON_INSTALL_DIR={Path(sysconfig.get_path('purelib')).relative_to(_PREFIX)}",
     ]
-    print(f"Building {', '.join(missing)}. This takes up to a minute.", flush=True)
+    print(f"Building {', '.join(missing)}. This takes a minute or two.", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         result = subprocess.run(
             command, cwd=scratch, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True

@@ -1,11 +1,12 @@
 """Settings, each declared once with its type, unit, range and help."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
 
 from perception_core.errors import InputError
 
@@ -23,7 +24,7 @@ class Settings(BaseModel):
     def parse(cls: type[S], values: Mapping[str, Any], origin: str) -> S:
         """Validate `values`, naming `origin` and each faulty key in the error."""
         try:
-            return cls.model_validate(values)
+            return cls.model_validate(_nested(values) if isinstance(values, Mapping) else values)
         except ValidationError as error:
             faults = (
                 ": ".join(
@@ -37,6 +38,28 @@ class Settings(BaseModel):
                 for fault in error.errors()
             )
             raise InputError(f"{origin}: {'; '.join(faults)}") from None
+
+
+def _nested(values: Mapping[str, Any]) -> dict[str, Any]:
+    """ROS writes the names in a group with dots."""
+    tree = {name: value for name, value in values.items() if "." not in str(name)}
+    for name, value in values.items():
+        group, dot, rest = str(name).partition(".")
+        if dot and isinstance(members := tree.get(group, {}), Mapping):
+            tree[group] = _nested({**members, rest: value})
+    return tree
+
+
+def leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, FieldInfo, Any]]:
+    """Each setting with its dotted name and value. A set of named groups comes before its members."""
+    for name, field in type(settings).model_fields.items():
+        value = getattr(settings, name)
+        if isinstance(value, Settings):
+            yield from leaves(value, f"{prefix}{name}.")
+            continue
+        yield prefix + name, field, value
+        for key, member in value.items() if isinstance(value, dict) else ():
+            yield from leaves(member, f"{prefix}{name}.{key}.")
 
 
 def read_yaml(path: Path) -> Any:

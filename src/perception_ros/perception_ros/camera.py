@@ -12,6 +12,7 @@ from perception_core.addresses import redact
 from perception_core.enhance import Enhancer
 from perception_core.errors import FrameError, InputError
 from perception_core.frames import Frame
+from perception_core.messages import seconds
 from perception_core.model import Model
 from perception_core.pixel_formats import from_image
 from perception_core.regions import Regions, RegionSettings
@@ -84,7 +85,7 @@ class CameraNode(PortNode[CameraSettings]):
 
     def _from_driver(self, form: str, header: Header, pixels: np.ndarray) -> None:
         """image_transport sends each frame in both forms. Once that shows, only the raw one is taken."""
-        stamp_s = topics.seconds(header)
+        stamp_s = seconds(header)
         twin = ("compressed" if form == "raw" else "raw", stamp_s)
         if twin in self._recent:
             self._recent.remove(twin)
@@ -94,7 +95,7 @@ class CameraNode(PortNode[CameraSettings]):
             self._publish(header, pixels)
 
     def _publish(self, header: Header, pixels: np.ndarray) -> None:
-        self._image.publish(header, self._enhance(pixels, topics.seconds(header)))
+        self._image.publish(header, self._enhance(pixels, seconds(header)))
 
     def _drain_feed(self) -> None:
         if self._feed:

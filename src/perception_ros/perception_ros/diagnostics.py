@@ -11,7 +11,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from perception_ros.topics import seconds
+from perception_core.messages import seconds
 
 T = TypeVar("T")
 
@@ -31,6 +31,8 @@ class Monitor:
         self._warned_at: dict[str, float] = {}
         self._cost_s = self._latency_s = 0.0
         self.fault = ""  # while set, the node reports an error
+        self.caution = ""  # or a warning
+        self.values: dict[str, float] = {}  # beside the counts
 
     @property
     def silent_s(self) -> float:
@@ -70,7 +72,8 @@ class Monitor:
     def publish(self, idle: str) -> None:
         """`idle` says why no frames are expected, or is empty."""
         now, new = time.monotonic(), self._totals - self._reported
-        troubles = ", ".join(f"{count} {name}" for name, count in new.items() if name != "processed")
+        counted = [f"{count} {name}" for name, count in new.items() if name != "processed"]
+        troubles = ", ".join(filter(None, [self.caution, *counted]))
         if idle:
             level, text = DiagnosticStatus.OK if idle != "inactive" else DiagnosticStatus.WARN, idle
         elif self.fault or self.silent_s > _STALE_S:
@@ -81,6 +84,7 @@ class Monitor:
             "rate_hz": round(new["processed"] / max(now - self._reported_at, 1e-3), 1),
             "latency_ms": round(1000 * self._latency_s, 1),
             **self._totals,
+            **self.values,
         }
         status = DiagnosticStatus(level=level, name=self._node.get_fully_qualified_name(), message=text)
         status.values = [KeyValue(key=key, value=str(value)) for key, value in values.items()]

@@ -1,5 +1,7 @@
 """The base of every node: a lifecycle node that starts by itself and owns the ports, parameters and diagnostics."""
 
+import itertools
+import time
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
@@ -18,6 +20,9 @@ T = TypeVar("T")
 
 _TICK_S = 0.1
 _TICKS_PER_REPORT = 5
+# One count for the whole process, from the clock in microseconds: neither a second camera nor a restart repeats an ID.
+# It is rounded so that the last four digits count from 1, and stays below 2^53, which JSON and JavaScript hold exactly.
+live_ids = itertools.count(time.time_ns() // 10**7 * 10**4 + 1)
 
 
 class PortNode(LifecycleNode, Generic[S]):
@@ -52,8 +57,9 @@ class PortNode(LifecycleNode, Generic[S]):
         """Why this active node needs no input at present, or an empty string."""
         return ""
 
-    def output(self, topic: Topic[T]) -> Output[T]:
-        return Output(self, self._bus, topic)
+    def output(self, topic: Topic[T], shared: bool = False) -> Output[T]:
+        """A `shared` topic has other publishers too, so this process's own nodes hear it through DDS as well."""
+        return Output(self, Bus() if shared else self._bus, topic)
 
     def input(
         self,

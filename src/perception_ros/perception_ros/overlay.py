@@ -6,6 +6,7 @@ import numpy as np
 from std_msgs.msg import Header
 
 from perception_core.drawing import draw_tracks
+from perception_core.messages import seconds
 from perception_core.regions import Regions, RegionSettings
 from perception_core.settings import setting
 from perception_core.tracking.tracks import Tracks
@@ -27,7 +28,7 @@ class OverlayNode(PortNode[OverlaySettings]):
         self._overlay = self.output(topics.OVERLAY)
         self._writer: VideoWriter | None = None
         self._blank = np.zeros((512, 640), np.uint8)
-        Pairing(self, topics.TRACK_STATES, [topics.COLOUR_IMAGE], self._draw)
+        Pairing(self, topics.TRACK_STATES, [topics.COLOUR_IMAGE], self._show)
 
     def build(self) -> None:
         self._regions = Regions(self.settings.ignore)
@@ -42,13 +43,16 @@ class OverlayNode(PortNode[OverlaySettings]):
     def idle(self) -> str:
         return "" if self._writer or self._overlay.listeners else "nobody watches"
 
-    def _draw(self, header: Header, tracks: Tracks, image: np.ndarray | None) -> None:
+    def draw(self, image: np.ndarray, tracks: Tracks) -> np.ndarray:
+        return draw_tracks(image, tracks, self._regions)
+
+    def _show(self, header: Header, tracks: Tracks, image: np.ndarray | None) -> None:
         if image is None and not tracks.fault:
             self.monitor.count("dropped")
             return
         if image is not None and image.shape != self._blank.shape:
             self._blank = np.zeros_like(image)
-        picture = draw_tracks(self._blank if image is None else image, tracks, self._regions)
+        picture = self.draw(self._blank if image is None else image, tracks)
         self._overlay.publish(header, picture)
         if self._writer:
-            self._writer.write(picture, topics.seconds(header))
+            self._writer.write(picture, seconds(header))

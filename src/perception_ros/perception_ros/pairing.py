@@ -8,8 +8,9 @@ from typing import Any
 
 from std_msgs.msg import Header
 
+from perception_core.messages import seconds
 from perception_ros.node import PortNode
-from perception_ros.topics import Topic, seconds
+from perception_ros.topics import Topic
 
 _PATIENCE_S = 0.1
 _KEPT = 32

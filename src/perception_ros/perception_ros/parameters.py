@@ -8,7 +8,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from perception_core.addresses import redact
-from perception_core.settings import Settings, setting
+from perception_core.settings import Settings, leaves, setting
 
 S = TypeVar("S", bound=Settings)
 _LIMITS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
@@ -35,10 +35,15 @@ def declare(node: Node, settings_type: type[S]) -> tuple[S, set[str]]:
     A value of `$NAME` is read from that environment variable. A password never reaches a readable parameter.
     """
     given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
-    mine = {name: _from_environment(value) for name, value in given.items() if name in settings_type.model_fields}
+    mine = {
+        name: _from_environment(value)
+        for name, value in given.items()
+        if name.split(".")[0] in settings_type.model_fields
+    }
     settings = settings_type.parse(mine, f"parameters of {node.get_name()}")
-    for name, field in settings_type.model_fields.items():
-        value = getattr(settings, name)
+    for name, field, value in leaves(settings):
+        if isinstance(value, dict):
+            continue
         descriptor = ParameterDescriptor(
             description=field.description,
             additional_constraints=unit_and_range(field),

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from rclpy.node import Node
 from rclpy.publisher import PublisherEventCallbacks
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 from std_msgs.msg import Header
@@ -25,7 +25,6 @@ from perception_ros.topics import Topic
 
 T = TypeVar("T")
 
-_DEPTH = 16
 _SILENCE_S = 2.0
 
 
@@ -37,10 +36,15 @@ class Bus:
     outputs: set[str] = field(default_factory=set)
 
 
+def qos(topic: Topic, reliability: ReliabilityPolicy = ReliabilityPolicy.RELIABLE) -> QoSProfile:
+    durability = DurabilityPolicy.TRANSIENT_LOCAL if topic.latched else DurabilityPolicy.VOLATILE
+    return QoSProfile(depth=topic.depth, reliability=reliability, durability=durability)
+
+
 class Output(Generic[T]):
     def __init__(self, node: Node, bus: Bus, topic: Topic[T]) -> None:
         events = PublisherEventCallbacks(use_default_callbacks=False)
-        self._publisher = node.create_publisher(topic.message_type, topic.name, _DEPTH, event_callbacks=events)
+        self._publisher = node.create_publisher(topic.message_type, topic.name, qos(topic), event_callbacks=events)
         self._encode = topic.encode
         self._neighbours = bus.inputs[self._publisher.topic_name]
         bus.outputs.add(self._publisher.topic_name)
@@ -130,7 +134,7 @@ class Input(Generic[T]):
             self._topic.message_type,
             self._topic.name,
             receive,
-            QoSProfile(depth=_DEPTH, reliability=reliability),
+            qos(self._topic, reliability),
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
             raw=True,
         )
@@ -138,19 +142,20 @@ class Input(Generic[T]):
     def _receive(self, data: bytes, info: dict) -> None:
         waiting = [(data, info)]
         with self._subscription.handle:
-            while len(waiting) <= _DEPTH and (
+            while len(waiting) <= self._topic.depth and (
                 taken := self._subscription.handle.take_message(self._topic.message_type, True)
             ):
                 waiting.append(taken)
         self._count_lost(waiting[-1][1].get("publication_sequence_number"), len(waiting))
         for data, _ in self._monitor.newest(waiting) if self._lead else waiting:
             message = deserialize_message(data, self._topic.message_type)
+            header = getattr(message, "header", None) or Header()
             try:
                 value = self._topic.decode(message)
             except FrameError as error:
-                self._refuse(message.header, error)
+                self._refuse(header, error)
             else:
-                self.deliver(message.header, value)
+                self.deliver(header, value)
 
     def _count_lost(self, sequence: int | None, taken: int) -> None:
         """Gaps in a lone publisher's numbering are messages that a queue or the transport dropped."""
@@ -162,7 +167,7 @@ class Input(Generic[T]):
             and (lost := sequence - self._sequence - taken) > 0
         ):
             self._monitor.count("dropped", lost)
-            if taken < _DEPTH:
+            if taken < self._topic.depth:
                 self._suspect_transport("frames are lost")
         self._sequence = sequence
 

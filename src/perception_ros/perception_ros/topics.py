@@ -16,6 +16,7 @@ from perception_core import boxes
 from perception_core.boxes import Detections
 from perception_core.errors import FrameError
 from perception_core.frames import to_colour, to_grey
+from perception_core.messages import TRACK_NUMBERS, detections_of, tracks_of, tracks_of_boxes
 from perception_core.pixel_formats import encoding_of, from_compressed, from_image
 from perception_core.tracking.tracks import Tracks
 
@@ -30,10 +31,8 @@ class Topic(Generic[T]):
     message_type: Any
     encode: Callable[[Header, T], Any]
     decode: Callable[[Any], T]
-
-
-def seconds(header: Header) -> float:
-    return header.stamp.sec + header.stamp.nanosec / 1e9
+    depth: int = 16  # of the queues
+    latched: bool = False  # A late subscriber gets what was published before.
 
 
 def _bytes(pixels: np.ndarray) -> array.array:
@@ -77,32 +76,8 @@ def _detection_array(header: Header, found: Detections, ids: list[str] | None = 
     return Detection2DArray(header=header, detections=detections)
 
 
-def _detections(message: Detection2DArray) -> Detections:
-    rows, names = [], []
-    for detection in message.detections:
-        best = max((result.hypothesis for result in detection.results), key=lambda each: each.score, default=None)
-        box = detection.bbox
-        rows.append((box.center.position.x, box.center.position.y, box.size_x, box.size_y, best.score if best else 1.0))
-        names.append(best.class_id if best else "")
-    table = np.array(rows).reshape(-1, 5)
-    with np.errstate(invalid="ignore", over="ignore"):  # The tracker sifts out and counts what is not finite.
-        return Detections(boxes.from_centres(table[:, :2], table[:, 2:4]), table[:, 4], np.array(names, object))
-
-
 def _labelled_boxes(header: Header, tracks: Tracks) -> Detection2DArray:
     return _detection_array(header, tracks.boxes, [str(number) for number in tracks.ids])
-
-
-def _tracks_of_boxes(message: Detection2DArray) -> Tracks:
-    """Only boxes and IDs travel on `tracks`."""
-    count = len(message.detections)
-    ids = np.array([int(detection.id) for detection in message.detections], np.int64)
-    return Tracks(
-        _detections(message), ids, np.zeros(count, np.uint8), np.zeros((count, 2)), np.zeros(count), np.zeros(count)
-    )
-
-
-_TRACK_NUMBERS = ("x1", "y1", "x2", "y2", "score", "velocity_x", "velocity_y", "age_s", "undetected_s")
 
 
 def _track_array(header: Header, tracks: Tracks) -> TrackArray:
@@ -111,23 +86,10 @@ def _track_array(header: Header, tracks: Tracks) -> TrackArray:
     )
     rows = zip(tracks.ids.tolist(), tracks.boxes.classes, tracks.origins.tolist(), table.tolist(), strict=True)
     states = [
-        Track(id=number, class_id=name, origin=origin, **dict(zip(_TRACK_NUMBERS, numbers, strict=True)))
+        Track(id=number, class_id=name, origin=origin, **dict(zip(TRACK_NUMBERS, numbers, strict=True)))
         for number, name, origin, numbers in rows
     ]
     return TrackArray(header=header, usable=not tracks.fault, fault=tracks.fault, tracks=states)
-
-
-def _tracks(message: TrackArray) -> Tracks:
-    states = message.tracks
-    table = np.array([[getattr(state, name) for name in _TRACK_NUMBERS] for state in states]).reshape(
-        -1, len(_TRACK_NUMBERS)
-    )
-    found = Detections(table[:, :4], table[:, 4], np.array([state.class_id for state in states], object))
-    ids, origins = (
-        np.array([state.id for state in states], np.int64),
-        np.array([state.origin for state in states], np.uint8),
-    )
-    return Tracks(found, ids, origins, table[:, 5:7], table[:, 7], table[:, 8], message.fault)
 
 
 IMAGE_RAW = Topic("image_raw", Image, _image, from_image)
@@ -140,8 +102,8 @@ FRAME_FAULTS: Topic[str] = Topic(
     lambda header, reason: FrameFault(header=header, reason=reason),
     lambda fault: fault.reason,
 )
-DETECTIONS: Topic[Detections] = Topic("detections", Detection2DArray, _detection_array, _detections)
-CANDIDATES: Topic[Detections] = Topic("candidates", Detection2DArray, _detection_array, _detections)
-TRACKS = Topic("tracks", Detection2DArray, _labelled_boxes, _tracks_of_boxes)
-TRACK_STATES = Topic("track_states", TrackArray, _track_array, _tracks)
+DETECTIONS: Topic[Detections] = Topic("detections", Detection2DArray, _detection_array, detections_of)
+CANDIDATES: Topic[Detections] = Topic("candidates", Detection2DArray, _detection_array, detections_of)
+TRACKS = Topic("tracks", Detection2DArray, _labelled_boxes, tracks_of_boxes)
+TRACK_STATES = Topic("track_states", TrackArray, _track_array, tracks_of)
 OVERLAY = Topic("overlay/compressed", CompressedImage, _jpeg, from_compressed)

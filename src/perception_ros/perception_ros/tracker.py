@@ -1,21 +1,15 @@
 """The tracker node. It serves any detector that publishes vision_msgs."""
 
-import itertools
-import time
-
 import numpy as np
 from std_msgs.msg import Header
 
 from perception_core.boxes import Detections
+from perception_core.messages import seconds
 from perception_core.tracking import Tracker, TrackerSettings
 from perception_ros import topics
-from perception_ros.node import PortNode
+from perception_ros.node import PortNode, live_ids
 from perception_ros.pairing import Pairing
 from perception_ros.parameters import NodeSettings
-
-# One count for the whole process, from the clock in microseconds: neither a second camera nor a restart repeats an ID.
-# It is rounded so that the last four digits count from 1, and stays below 2^53, which JSON and JavaScript hold exactly.
-_IDS = itertools.count(time.time_ns() // 10**7 * 10**4 + 1)
 
 
 class TrackerNodeSettings(NodeSettings, TrackerSettings):
@@ -31,14 +25,14 @@ class TrackerNode(PortNode[TrackerNodeSettings]):
         self.input(topics.FRAME_FAULTS, self._unreadable, lead=False)
 
     def build(self) -> None:
-        self._tracker = Tracker(self.settings, ids=_IDS)
+        self._tracker = Tracker(self.settings, ids=live_ids)
         self._newest_id = 0
 
     def _step(
         self, header: Header, detections: Detections, image: np.ndarray | None, candidates: Detections | None
     ) -> None:
         ignored = self._tracker.ignored_boxes
-        tracks = self._tracker.step(topics.seconds(header), detections, image, candidates)
+        tracks = self._tracker.step(seconds(header), detections, image, candidates)
         self._tracks.publish(header, tracks)
         self._states.publish(header, tracks)
 

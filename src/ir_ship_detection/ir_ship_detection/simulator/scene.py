@@ -97,8 +97,10 @@ class Scene:
             whole[index] = self.boats[index].paint(heat, time_s, pose)
         xyxy = boxes.clip(boxes.grow(whole, self._sensor.blur_px), shape)
         in_view = np.flatnonzero(boxes.areas(xyxy) > 0.25 * boxes.areas(whole))
-        pixels = self._sensor(heat, np.random.default_rng([self._seed, round(time_s * 1000)]))
-        return Shot(pixels, xyxy[in_view], in_view)
+        return Shot(self.expose(heat, time_s), xyxy[in_view], in_view)
+
+    def expose(self, heat: np.ndarray, time_s: float) -> np.ndarray:
+        return self._sensor(heat, np.random.default_rng([self._seed, round(time_s * 1000)]))
 
 
 def random_scene(seed: int, shape: tuple[int, int] = (512, 640), max_boats: int = 9) -> Scene:
