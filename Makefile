@@ -24,7 +24,7 @@ lint: $(VENV)/.has-lint $(VENV)/.has-train
 
 setup: $(VENV)/.has-messages
 
-bench: setup $(VENV)/.has-train .venv-peer/.ready
+bench: setup $(VENV)/.has-bench $(VENV)/.has-train .venv-peer/.ready
 	$(VENV)/bin/python bench/detector.py --peer-python .venv-peer/bin/python
 	$(VENV)/bin/python bench/latency.py
 	$(VENV)/bin/python bench/tracking.py --peer-python .venv-peer/bin/python --data $(DATA)
@@ -33,6 +33,9 @@ bench: setup $(VENV)/.has-train .venv-peer/.ready
 	$(VENV)/bin/python bench/crack_accuracy.py --data $(DATA) --paper-every 6
 	$(VENV)/bin/python bench/crack_speed.py --peer-python .venv-peer/bin/python
 	$(VENV)/bin/python bench/crack_memory.py
+	$(VENV)/bin/python bench/fusion_accuracy.py --data $(DATA)
+	$(VENV)/bin/python bench/fusion_speed.py
+	$(VENV)/bin/python bench/fusion_topics.py
 	$(VENV)/bin/python bench/gamma.py --data $(DATA) --out runs/gamma
 
 # glibc would hand each large tensor back to the kernel, which costs a quarter of the speed.

@@ -143,6 +143,30 @@ def test_a_pose_that_has_drifted_past_belief_is_found_anew(survey, default):
     assert (len(findings), ids[-1]) == (1, [1])
 
 
+def test_a_long_drift_leaves_a_crack_where_its_views_find_it_again(survey, default):
+    add_crack(pixels := plate((400, 760)), (380, 200), 20, 300)
+
+    def drifting():
+        for frame in slide(pixels, [(0, 0), (100, 30)] * 8, speed=3):
+            for crack in default._atlas.near:
+                crack.pose = crack.pose @ np.diag([0.9994, 0.9994, 1])
+            yield frame
+
+    assert len(survey(drifting(), slide(pixels, [(0, 0), (100, 30)], speed=6))[0]) == 1
+
+
+def test_reading_the_frames_back_takes_the_same_work_for_each(tmp_path, default):
+    with survey_in(tmp_path, default.method()) as opened:
+        default.open(opened)
+        for serial in range(2000):
+            opened.add_frame(Moment(serial, "", "", serial, 0, 0), "", (9, 9), False)
+            opened.place(serial, 0, np.eye(3))
+        thousands_of_steps = []
+        opened._database.set_progress_handler(lambda: thousands_of_steps.append(1), 1000)
+        assert len(list(opened.rows())) == 2000
+    assert len(thousands_of_steps) < 200
+
+
 def test_a_stored_survey_opens_with_the_same_findings(survey, tmp_path, default):
     findings, ids = survey(two_cracks())
     with survey_in(tmp_path, default.method()) as opened:

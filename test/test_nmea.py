@@ -15,7 +15,7 @@ from perception_core.errors import InputError
 from target_fusion.chart import KNOT_M_S
 from target_fusion.logs import read_log
 from target_fusion.nmea import NmeaReader, checksum, sentence
-from target_fusion.reports import AisParticulars, AisPosition, RadarTarget
+from target_fusion.reports import AisParticulars, AisPosition, AisStation, RadarTarget
 
 PLACE = {"lat": 52.01, "lon": 4.0}
 
@@ -29,19 +29,23 @@ def retalked(line, talker):
     return "!" + sentence(talker + line[3:-3])[1:]
 
 
-def test_each_vessel_position_in_gpsds_sample_decodes_to_its_expected_value(data):
-    decoded = map(json.loads, (data / "nmea/gpsd_sample.aivdm.js.chk").read_text().splitlines())
-    expected = [each for each in decoded if each["type"] in (1, 2, 3, 18, 19, 27)]
-    found = read((data / "nmea/gpsd_sample.aivdm").read_text().splitlines(), AisPosition)
-    assert len(found) == len(expected) == 12
+def test_each_position_in_gpsds_sample_decodes_to_its_expected_value(data):
+    """Types 6 and 8 carry weather and tides, whose places are nobody's position."""
+    decoded = [*map(json.loads, (data / "nmea/gpsd_sample.aivdm.js.chk").read_text().splitlines())]
+    expected = [each for each in decoded if "lat" in each and each["type"] not in (6, 8)]
+    found = read((data / "nmea/gpsd_sample.aivdm").read_text().splitlines(), AisPosition | AisStation)
+    assert len(found) == len(expected) == 23
     for report, truth in zip(found, expected, strict=True):
-        assert report[:3] == pytest.approx(
-            (truth["mmsi"], truth["lat"], truth["lon"]), abs=1e-4 if truth["type"] == 27 else 1e-6
-        )
-        assert report.speed_m_s / KNOT_M_S == pytest.approx(truth["speed"])
-        for name in "course", "heading":
-            angle = getattr(report, name)
-            assert angle is None if truth.get(name, 511) >= 360 else degrees(angle) == pytest.approx(truth[name])
+        place, printed_to = (truth["lat"], truth["lon"]), {17: 0.06, 27: 1e-4}.get(truth["type"], 1e-6)
+        assert report.mmsi == truth["mmsi"]
+        assert (report.lat, report.lon) == (pytest.approx(place, abs=printed_to) if place[0] <= 90 else (None, None))
+        if isinstance(report, AisPosition) and "speed" in truth:
+            assert report.speed_m_s / KNOT_M_S == pytest.approx(truth["speed"])
+            for name in "course", "heading":
+                angle = getattr(report, name)
+                assert angle is None if truth.get(name, 511) >= 360 else degrees(angle) == pytest.approx(truth[name])
+        elif truth["type"] == 21:
+            assert report.name == truth["name"].strip()
 
 
 def test_tag_blocks_and_a_message_between_two_parts(data):
@@ -72,7 +76,7 @@ def test_a2_what_is_damaged_is_skipped_and_counted():
     bridge, [good] = Bridge(), instruments.ais(1, 7, **PLACE)
     cut_payload = "!" + sentence(good[1:24] + ",0")[1:]
     damaged = [good[:20] + "x" + good[21:], good[:30], good[:-3], cut_payload, "\x00\xff\xfe$", "$" + "A" * 100_000]
-    assert not bridge.second(*damaged, "", "# a comment").targets
+    assert not bridge.second(*damaged, "", "# " + good).targets
     assert bridge.fusion.reader.skipped == len(damaged)
     assert len(bridge.second(good[:30] + good).targets) == 1
 
@@ -141,6 +145,7 @@ def test_a4_only_vessels_are_targets_and_a_beacon_is_an_alert():
     lines = [line for kind, mmsi in others for line in instruments.ais(kind, mmsi, **PLACE)]
     picture = bridge.second(bridge.own_ais(), *lines, *instruments.ais(1, 970010004, lat=91, lon=181))
     assert not picture.targets
+    assert [each.kind for each in picture.stations] == ["base", "aid", "aircraft", *["distress"] * 4]
     alerts = json.loads(picture.line())["alerts"]
     assert [(each["kind"], each["mmsi"] // 10**6, each["bearing_deg"]) for each in alerts] == [
         *(("distress", prefix, 0) for prefix in (970, 972, 974)),

@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
+import cv2
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TransformStamped
@@ -17,11 +18,13 @@ from bridge import Bridge, Ship
 from fvessel import as_tracks
 from keelwatch.demo import TF_REMAPS
 from keelwatch.voyage import instruments
+from keelwatch.voyage.traffic import START_S
 from perception_core.errors import InputError
 from perception_core.sources import open_recording
 from perception_ros.topics import TRACK_STATES
 from processes import VESSEL_NODES
 from target_fusion import topics
+from target_fusion.nmea import sentence
 from target_fusion.wires import Wire
 
 
@@ -134,6 +137,26 @@ def test_a_listener_without_an_address_takes_loopback_and_a_taken_port_is_refuse
 def test_a_wrong_port_fails_the_start(address):
     with pytest.raises(InputError, match="port"):
         Wire(address, time.time, lambda: True)
+
+
+def test_the_graph_in_one_process_plays_a_log_and_takes_the_frames_size_from_its_camera(
+    processes, probe, tmp_path, shots
+):
+    bridge, lines = Bridge(), []
+    for bridge.time_s in range(60):
+        lines += [instruments.rmc(START_S + bridge.time_s, 52, 4, 0, 0), sentence("HEHDT,90.0,T"), bridge.own_ais()]
+    (log := tmp_path / "log.nmea").write_text("\n".join(lines))
+    for index, shot in enumerate(shots[:30]):
+        cv2.imwrite(str(tmp_path / f"{index}.png"), shot.pixels)
+    targets, mounting = probe.record(topics.TARGETS), {"camera.yaw_deg": 0, "camera.fov_deg": 20, "loop": True}
+    graph = processes.graph("--source", tmp_path, "--nmea", log, name="vessel", **mounting)
+
+    def flagged():
+        return [each.bearing_deg for _, last in targets[-1:] for each in last.targets if "no_ais" in each.alerts]
+
+    probe.wait(lambda: len(flagged()) >= 3, "three boats without AIS", 30)
+    assert all(80 < bearing_deg < 100 for bearing_deg in flagged())
+    assert graph.stop() == 0
 
 
 def test_the_demo_prints_the_targets_and_leaves_a_video_with_a_plan(tmp_path, processes, python):

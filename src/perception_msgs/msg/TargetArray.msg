@@ -12,4 +12,4 @@ float64 heading_deg
 
 Target[] targets
 Sighting[] sightings
-Beacon[] beacons
+Station[] stations

@@ -72,7 +72,7 @@ def _refuse_unknown_parameters(nodes: list[PortNode], shared: set[str], whole_gr
     for node in nodes:
         for name in sorted(node.unknown_parameters):
             to_all = name in shared or (len(nodes) > 1 and all(_was_given(other, name) for other in nodes))
-            if not to_all or (whole_graph and name not in known):
+            if not to_all or (whole_graph and name.partition(".")[0] not in known):
                 raise InputError(
                     f"{node.get_name()} has no parameter {name}. It has: {', '.join(node.settings_type.model_fields)}"
                 )

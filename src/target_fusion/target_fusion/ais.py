@@ -6,10 +6,13 @@ from typing import Any
 from pyais.messages import AISSentence
 
 from target_fusion.chart import KNOT_M_S
-from target_fusion.reports import AisParticulars, AisPosition, Alive, Beacon, Fix, Motion, OwnMmsi
+from target_fusion.picture import DISTRESS
+from target_fusion.reports import AisParticulars, AisPosition, AisStation, Alive, Fix, Motion, OwnMmsi
 
-_LONG_RANGE = 27
-_POSITION_LENGTHS = {1: 28, 2: 28, 3: 28, 18: 28, 19: 52, _LONG_RANGE: 16}  # a whole payload's characters
+_TIME_ANSWER, _CORRECTIONS, _LONG_RANGE = 11, 17, 27
+_STATIONS = {4: "base", 9: "aircraft", 17: "base", 21: "aid"}
+# By the types that have a position: the least characters of a whole payload.
+_POSITION_LENGTHS = dict.fromkeys((1, 2, 3, 4, 9, 11, 18), 28) | {17: 14, 19: 52, 21: 46, _LONG_RANGE: 16}
 _PARTICULARS, _SAFETY_TEXT = (5, 19, 24), 14
 _BEACONS = (970, 972, 974)  # search and rescue, man overboard, EPIRB
 _MAX_UNFINISHED = 256
@@ -30,8 +33,9 @@ class AisReader:
         position = _position(message) if whole.ais_id in _POSITION_LENGTHS else None
         if body[4] == "O":
             return [_ALIVE, OwnMmsi(message.mmsi), *_own(position)]
-        if message.mmsi // 10**6 in _BEACONS:
-            return [_ALIVE, Beacon(message.mmsi, *(position[1:3] if position else (None, None)))]
+        if kind := _STATIONS.get(whole.ais_id, DISTRESS if message.mmsi // 10**6 in _BEACONS else ""):
+            place = position[1:3] if position else (None, None)
+            return [_ALIVE, AisStation(kind, message.mmsi, getattr(message, "full_name", None) or None, *place)]
         particulars = [_particulars(message)] if whole.ais_id in _PARTICULARS else []
         return [_ALIVE, *particulars, position] if position else [_ALIVE, *particulars]
 
@@ -51,16 +55,20 @@ class AisReader:
 
 
 def _position(message: Any) -> AisPosition | None:
-    if abs(message.lat) > 90 or abs(message.lon) > 180:
+    per_degree = 60 if message.msg_type == _CORRECTIONS else 1  # pyais gives that type's place in minutes.
+    lat, lon = message.lat / per_degree, message.lon / per_degree
+    if abs(lat) > 90 or abs(lon) > 180:
         return None
+    if message.msg_type in _STATIONS or message.msg_type == _TIME_ANSWER:
+        return AisPosition(message.mmsi, lat, lon)
     course = radians(message.course) if message.course < 360 else None
     if message.msg_type == _LONG_RANGE:
         speed = message.speed * KNOT_M_S if message.speed < 63 else None
-        return AisPosition(message.mmsi, message.lat, message.lon, speed, course, sigma_m=100.0)
+        return AisPosition(message.mmsi, lat, lon, speed, course, sigma_m=100.0)
     return AisPosition(
         message.mmsi,
-        message.lat,
-        message.lon,
+        lat,
+        lon,
         message.speed * KNOT_M_S if message.speed < 102.25 else None,
         course,
         radians(message.heading) if message.heading < 360 else None,

@@ -11,24 +11,24 @@ from pytransform3d.rotations import matrix_from_quaternion
 
 from perception_core.tracking.tracks import Tracks
 from target_fusion import radar, reports
-from target_fusion.chart import KNOT_M_S, WGS84, Chart, on_chart, polar
+from target_fusion.chart import KNOT_M_S, Chart, on_chart, polar
 from target_fusion.listing import Listing, compass_deg, plain
 from target_fusion.lookout import FRAME_LASTS_S, Lookout
 from target_fusion.nmea import NmeaReader
 from target_fusion.ownship import FIX_LASTS_S, HEADING_LASTS_S, OwnShip
-from target_fusion.picture import FAULT, OK, STALE, Distress, Own, Picture
+from target_fusion.picture import FAULT, OK, STALE, Own, Picture
 from target_fusion.plots import Plots
 from target_fusion.poses import Poses, Unplaced
 from target_fusion.registry import AIS, Registry
 from target_fusion.sensors import SET_BACK_S, Clocks, Sensors
 from target_fusion.settings import CAMERA, RADAR, FusionSettings
 from target_fusion.situation import Situation
+from target_fusion.stations import Stations
 from target_fusion.world import World
 
 CYCLE_S = 0.2
 _RECENTRE_M = 2000.0  # Within this of the chart's middle, its north is true to 0.1° up to 80° of latitude.
 _TIDY_EVERY_S, _FORGET_EVERY_S = 0.9, 60.0
-_BEACON_LASTS_S, _MAX_BEACONS = 600.0, 200
 _TTM_DELAYS_S = (-1.0, 10.0)  # within which a TTM's own time is believed
 
 
@@ -60,7 +60,7 @@ class Fusion:
         self._radar_targets: dict[str, dict[int, tuple[reports.RadarTarget, float]]] = defaultdict(dict)
         self._scans: list[tuple[float, str, str, reports.Echoes]] = []
         self._plots: dict[str, Plots] = defaultdict(Plots)
-        self._beacons: dict[int, tuple[reports.Beacon, float]] = {}
+        self._stations = Stations()
         self._faults: dict[str, str] = {}
         self._tidied_s = self._forgot_s = -inf
         for lookout in self.lookouts.values():
@@ -106,9 +106,8 @@ class Fusion:
                 for name in "length_m", "beam_m":
                     if size_m := getattr(value, name):
                         self.world.rows[name][self.world.rows["mmsi"] == value.mmsi] = size_m
-            case reports.Beacon() if value.mmsi in self._beacons or len(self._beacons) < _MAX_BEACONS:
-                known = self._beacons.get(value.mmsi, (value,))[0]
-                self._beacons[value.mmsi] = known if value.lat is None else value, stamp_s
+            case reports.AisStation():
+                self._stations.add(value, stamp_s)
             case _:
                 self._take_own(value, stamp_s, frame_id)
 
@@ -230,24 +229,15 @@ class Fusion:
         sights = [sight for lookout in self.lookouts.values() for sight in lookout.sights.values()]
         degraded = not own.has_fix or sensors["heading"].state in (STALE, FAULT)
         targets, sightings = self._listing(sights, own, sensors[AIS].state == OK, degraded)
-        return Picture(now_s, sensors, self._own_state(), targets, sightings, self._distress())
+        return Picture(
+            now_s, sensors, self._own_state(), targets, sightings, self._stations.around(own.position, now_s)
+        )
 
     def _own_state(self) -> Own:
         position, bow = self._own.position, self._ship.bow(self._own.now_s)
         velocity = position.velocity if position and position.velocity else (nan, nan)
         motion = hypot(*velocity) / KNOT_M_S, compass_deg(atan2(*velocity)), compass_deg(bow.heading if bow else nan)
         return Own(*plain(position[:2] if position else (nan, nan), 7), *plain(motion, 2))
-
-    def _distress(self) -> list[Distress]:
-        now_s, position = self._own.now_s, self._own.position
-        self._beacons = {mmsi: each for mmsi, each in self._beacons.items() if now_s - each[1] < _BEACON_LASTS_S}
-        found = []
-        for (mmsi, lat, lon), stamp_s in self._beacons.values():
-            bearing, _, range_m = (
-                WGS84.inv(position.lon, position.lat, lon, lat) if position and lat is not None else [nan] * 3
-            )
-            found.append(Distress(mmsi, round(now_s - stamp_s, 1), lat, lon, *plain([range_m, bearing % 360], 1)))
-        return found
 
     def yaw_errors_deg(self) -> dict[str, float]:
         """What to set each camera's `yaw_error_deg` to, where that is known yet."""

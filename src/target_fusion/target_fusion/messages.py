@@ -7,7 +7,7 @@ import numpy as np
 
 from perception_core.errors import FrameError
 from perception_core.messages import seconds
-from target_fusion.picture import Distress, Own, Picture, SensorState, Sighting, Target
+from target_fusion.picture import Own, Picture, SensorState, Sighting, Station, Target
 from target_fusion.reports import Attitude, Echoes, Fix, FrameSize, Lens, Transform
 
 MAX_ECHOES = 2000  # in one scan
@@ -95,7 +95,7 @@ def fields_of(picture: Picture) -> dict[str, Any]:
         "sensors": [{"name": name, **_fields(state)} for name, state in picture.sensors.items()],
         "targets": targets,
         "sightings": [_fields(sighting) for sighting in picture.sightings],
-        "beacons": [_fields(beacon) for beacon in picture.beacons],
+        "stations": [_fields(station) for station in picture.stations],
     }
 
 
@@ -125,5 +125,5 @@ def picture_of(message: Any) -> Picture:
         _record(Own, message),
         [_target(each) for each in message.targets],
         [Sighting(each.camera, each.track_id, [*map(int, each.target_ids)]) for each in message.sightings],
-        [_record(Distress, each) for each in message.beacons],
+        [_record(Station, each) for each in message.stations],
     )

@@ -33,10 +33,12 @@ def sentence(body: str) -> str:
 
 
 def sentences(line: str) -> list[tuple[dict[str, str], str]]:
-    """The tags and the body of each sentence in a line whose checksum is right."""
+    """The tags and the body of each sentence in a line whose checksum is right. A comment has none."""
     return [
         (_tags(tags, tags_sum) if tags else {}, body)
-        for tags, tags_sum, body, body_sum in (_SENTENCE.findall(line) if len(line) <= MAX_LINE else ())
+        for tags, tags_sum, body, body_sum in (
+            _SENTENCE.findall(line) if len(line) <= MAX_LINE and line[:1] != "#" else ()
+        )
         if checksum(body) == int(body_sum, 16)
     ]
 

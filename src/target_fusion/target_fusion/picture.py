@@ -46,8 +46,12 @@ class Sighting(NamedTuple):
     target_ids: list[int]
 
 
-class Distress(NamedTuple):
+class Station(NamedTuple):
+    """What sends AIS and is no vessel: a `distress` beacon, an `aid` to navigation, a `base` or an `aircraft`."""
+
+    kind: str
     mmsi: int
+    name: str | None
     age_s: float
     lat: float | None = None
     lon: float | None = None
@@ -76,7 +80,11 @@ class Picture:
     own: Own = Own()
     targets: list[Target] = field(default_factory=list)
     sightings: list[Sighting] = field(default_factory=list)
-    beacons: list[Distress] = field(default_factory=list)
+    stations: list[Station] = field(default_factory=list)
+
+    @property
+    def beacons(self) -> list[Station]:
+        return [station for station in self.stations if station.kind == DISTRESS]
 
     def troubles(self) -> list[str]:
         """What keeps the list from being whole, in words."""
@@ -89,7 +97,7 @@ class Picture:
         return troubles + ["no camera, AIS or radar has been heard"] * blind
 
     def line(self) -> str:
-        alerts = [{"kind": DISTRESS, **beacon._asdict()} for beacon in self.beacons]
+        alerts = [beacon._asdict() for beacon in self.beacons]
         alerts += [{"kind": kind, "id": target.id} for target in self.targets for kind in target.alerts]
         whole = {
             "version": VERSION,
@@ -98,6 +106,7 @@ class Picture:
             "own": self.own._asdict(),
             "targets": [target._asdict() for target in self.targets],
             "sightings": [sighting._asdict() for sighting in self.sightings],
+            "stations": [station._asdict() for station in self.stations],
             "alerts": alerts,
         }
         return json.dumps(whole, check_circular=False, allow_nan=False) + "\n"

@@ -76,8 +76,12 @@ class OwnMmsi(NamedTuple):
     mmsi: int
 
 
-class Beacon(NamedTuple):
+class AisStation(NamedTuple):
+    """No vessel."""
+
+    kind: str
     mmsi: int
+    name: str | None
     lat: float | None
     lon: float | None
 

@@ -16,7 +16,7 @@ from target_fusion import messages
 from target_fusion.markers import markers_of
 from target_fusion.picture import Picture
 
-_PARTS = {"sensors": msg.SensorState, "targets": msg.Target, "sightings": msg.Sighting, "beacons": msg.Beacon}
+_PARTS = {"sensors": msg.SensorState, "targets": msg.Target, "sightings": msg.Sighting, "stations": msg.Station}
 _BURST = 4000  # sentences, which a multiplexer may send at once
 
 
