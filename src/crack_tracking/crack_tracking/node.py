@@ -18,6 +18,7 @@ from crack_tracking.inspection import Inspection, InspectionSettings
 from crack_tracking.survey import Survey, survey_in
 from crack_tracking.topics import FINDINGS, MASKS
 from perception_core.errors import InputError
+from perception_core.messages import seconds
 from perception_core.settings import setting
 from perception_ros import topics
 from perception_ros.camera import CameraNode, CameraSettings
@@ -78,7 +79,7 @@ class InspectionNode(PortNode[InspectionNodeSettings]):
                 print(f"Findings: {len(survey.atlas.findings())}. See {survey.folder / report.PAGE}", flush=True)
 
     def _moment(self, survey: Survey, header: Header) -> Moment:
-        stamp_s = topics.seconds(header) or self.get_clock().now().nanoseconds / 1e9
+        stamp_s = seconds(header) or self.get_clock().now().nanoseconds / 1e9
         self._zero_s, self._frames = self._zero_s if self._frames else stamp_s, self._frames + 1
         return Moment(survey.next_serial, self._part, self._part, self._frames - 1, stamp_s, stamp_s - self._zero_s)
 

@@ -35,7 +35,7 @@ class AisReader:
             return [_ALIVE, OwnMmsi(message.mmsi), *_own(position)]
         if kind := _STATIONS.get(whole.ais_id, DISTRESS if message.mmsi // 10**6 in _BEACONS else ""):
             place = position[1:3] if position else (None, None)
-            return [_ALIVE, AisStation(kind, message.mmsi, getattr(message, "full_name", None) or None, *place)]
+            return [_ALIVE, AisStation(kind, message.mmsi, _name(message, "full_name"), *place)]
         particulars = [_particulars(message)] if whole.ais_id in _PARTICULARS else []
         return [_ALIVE, *particulars, position] if position else [_ALIVE, *particulars]
 
@@ -55,8 +55,9 @@ class AisReader:
 
 
 def _position(message: Any) -> AisPosition | None:
-    per_degree = 60 if message.msg_type == _CORRECTIONS else 1  # pyais gives that type's place in minutes.
-    lat, lon = message.lat / per_degree, message.lon / per_degree
+    lat, lon = message.lat, message.lon
+    if message.msg_type == _CORRECTIONS:  # pyais gives its place in minutes, and its 17 and 18 bits without a sign.
+        lat, lon = (((value + half) % (2 * half) - half) / 60 for value, half in ((lat, 2**16 / 10), (lon, 2**17 / 10)))
     if abs(lat) > 90 or abs(lon) > 180:
         return None
     if message.msg_type in _STATIONS or message.msg_type == _TIME_ANSWER:
@@ -76,6 +77,11 @@ def _position(message: Any) -> AisPosition | None:
     )
 
 
+def _name(message: Any, field: str) -> str | None:
+    """It ends at the first @, whatever follows."""
+    return (getattr(message, field, "") or "").partition("@")[0].strip() or None
+
+
 def _own(position: AisPosition | None) -> list[Any]:
     if position is None:
         return []
@@ -88,5 +94,4 @@ def _particulars(message: Any) -> AisParticulars:
     bow, stern, port, starboard = (
         getattr(message, f"to_{side}", 0) or 0 for side in ("bow", "stern", "port", "starboard")
     )
-    name = (getattr(message, "shipname", "") or "").strip()
-    return AisParticulars(message.mmsi, name or None, bow + stern or None, port + starboard or None)
+    return AisParticulars(message.mmsi, _name(message, "shipname"), bow + stern or None, port + starboard or None)
