@@ -2,7 +2,7 @@
 version: 1
 task: cracks
 base: imagenet
-steps: 18000
+steps: 30000
 learning_rate: 0.0012
 weight_decay: 0.05
 fast: true

@@ -29,6 +29,7 @@ class BaseRecipe(Schedule):
     """The defaults fine-tune a shipped model in a few minutes. What is unset comes from the base model."""
 
     found_iou: ClassVar[float]  # at which a box counts when thresholds are chosen
+    beta: ClassVar[float] = 1.0  # of the F-score by which the threshold is chosen
 
     version: Literal[1] = 1
     task: str = setting("", "`ships` or `cracks`. Only a new network needs it.")

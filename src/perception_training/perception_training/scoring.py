@@ -13,15 +13,16 @@ from perception_training.recipe import BaseRecipe
 
 # Each threshold is the lowest with the best F-score, in which recall weighs beta times precision.
 # It has a floor, in hundredths, because a few easy frames have no false box at any threshold.
-_BETAS_AND_FLOORS = {"threshold": (1.0, 35), "weak_threshold": (3.0, 20)}
+_FLOOR, _WEAK_BETA, _WEAK_FLOOR = 35, 3.0, 20
 
 
 def calibrate_on(recipe: BaseRecipe, model: Model, validation: Iterable[Labelled], name: str = "validation") -> Model:
     """Rewrite the card with the thresholds, and with the score that they give."""
     outcome = _outcome(recipe, model, validation, name)
+    rules = {"threshold": (recipe.beta, _FLOOR), "weak_threshold": (_WEAK_BETA, _WEAK_FLOOR)}
     thresholds = {
         key: max((step / 100 for step in range(floor, 100)), key=partial(outcome.f_score, beta=beta))
-        for key, (beta, floor) in _BETAS_AND_FLOORS.items()
+        for key, (beta, floor) in rules.items()
     }
     scores = {"found_at_iou": recipe.found_iou, name: _summary(outcome, thresholds["threshold"])}
     return _rewrite(model, **thresholds, scores=scores)

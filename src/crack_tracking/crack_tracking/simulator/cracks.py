@@ -48,11 +48,14 @@ def draw_crack(
 def _jagged(
     rng: np.random.Generator, middle: np.ndarray, angle: float, length: float, width: float, bend: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    points = path(rng, middle, angle, length, bend, rng.uniform(0.7, 1.4))
+    calm = rng.uniform(0.25, 0.6) if width < 4 and rng.random() < 0.25 else 1  # A fatigue crack runs straighter.
+    points = path(rng, middle, angle, length, calm * bend, rng.uniform(0.7, 1.4))
     count = len(points)
     teeth = cv2.blur(wobble(rng, count, rng.uniform(0.9, 1.4)), (1, int(2 + width * rng.uniform(0.3, 1)))).ravel()
     teeth = teeth - cv2.blur(teeth, (1, int(15 + 5 * width))).ravel()
-    points = points + normals(points) * (teeth / teeth.std() * log_uniform(rng, 0.4, 1.7) * (1 + width / 10))[:, None]
+    points = (
+        points + normals(points) * (calm * teeth / teeth.std() * log_uniform(rng, 0.4, 1.7) * (1 + width / 10))[:, None]
+    )
     taper = np.sin(np.linspace(rng.choice([0.1, 1.2]), np.pi - 0.1, count)) ** rng.uniform(0.2, 0.8)
     widths = width * taper * np.exp(rng.uniform(0.12, 0.45) * wobble(rng, count, 0.8))
     return points, np.maximum(widths, 0.7)

@@ -31,12 +31,37 @@ def rust_streaks(rng: np.random.Generator, plate: np.ndarray) -> None:
 
 
 def marker_line(rng: np.random.Generator, plate: np.ndarray) -> None:
-    """A surveyor's stroke or ring, a pencil line or a cable: smooth, and of one width."""
-    ink, width = rng.choice(_INKS_BGR), log_uniform(rng, 1.5, 10)
-    dry = (rng.uniform(0.55, 1) + rng.uniform(0, 0.15) * grain(rng, plate.shape, 1, 1)).clip(0, 1)
-    for _ in range(rng.integers(1, 4)):
-        line = path(rng, *anywhere(rng, plate.shape), log_uniform(rng, 60, 700), log_uniform(rng, 0.02, 1.6), 3.5)
-        paint(plate, band(plate.shape, line, width) * dry, ink)
+    """A surveyor's stroke, a pencil line or a cable."""
+    lines = [
+        path(rng, *anywhere(rng, plate.shape), log_uniform(rng, 60, 700), log_uniform(rng, 0.02, 1.6), 3.5)
+        for _ in range(rng.integers(1, 4))
+    ]
+    _stroke(rng, plate, lines, log_uniform(rng, 1.5, 24))
+
+
+def mark_out(rng: np.random.Generator, plate: np.ndarray, crack: np.ndarray) -> None:
+    """As a surveyor marks the pixels `crack`: a loop around a part of it, a line along it, or a tick across it."""
+    along = np.linalg.eigh(np.cov(crack.T))[1][:, 1]
+    across, width = along[::-1] * (-1, 1), log_uniform(rng, 3, 22)
+    middle, half = crack[rng.integers(len(crack))], np.ptp(crack @ along) * rng.uniform(0.2, 0.6)
+    apart = width * rng.uniform(1, 3) + 6
+    turn = rng.uniform(0, 2 * np.pi) + np.linspace(0, rng.uniform(1, 2.1) * np.pi, 160)
+    x, y = (np.sign(wave) * abs(wave) ** rng.uniform(0.4, 1) for wave in (np.cos(turn), np.sin(turn)))
+    sweep = np.linspace(-1, 1, len(turn))
+    x, y = rng.choice([(x, y), (x, y), (sweep, np.ones_like(y)), (0 * x, sweep)])
+    line = middle + np.outer(half * x, along) + np.outer(apart * (y + 0.12 * wobble(rng, len(y), 2)), across)
+    _stroke(rng, plate, [line], width)
+
+
+def _stroke(rng: np.random.Generator, plate: np.ndarray, lines: list[np.ndarray], width: float) -> None:
+    """Smooth and of nearly one width, though a drying pen on a rough coat frays its edges."""
+    ink, rough = rng.choice(_INKS_BGR[[0, 0, 1, 1, 2, 3, 4, 5]]), grain(rng, plate.shape, 1, 1)
+    dry, frayed = (rng.uniform(0.55, 1) + rng.uniform(0, 0.15) * rough).clip(0, 1), rng.uniform(-0.1, 0.25)
+    for line in lines:
+        cover = band(plate.shape, line, width * np.exp(rng.uniform(0, 0.13) * wobble(rng, len(line), 1.5)))
+        if frayed > 0 and width > 5:
+            cover = (3 * cv2.blur(cover, (5, 5)) * (1 + frayed * rough) - 1).clip(0, 1)
+        paint(plate, cover * dry, ink)
 
 
 def writing(rng: np.random.Generator, plate: np.ndarray) -> None:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from crack_tracking.simulator.cracks import draw_crack
-from crack_tracking.simulator.marks import LOOK_ALIKES
+from crack_tracking.simulator.marks import LOOK_ALIKES, mark_out
 from crack_tracking.simulator.steel import add_edge, add_piece, add_weld, plating
 from crack_tracking.simulator.strokes import anywhere, grain, shade
 from crack_tracking.truth import Outlined
@@ -70,6 +70,9 @@ def add_cracks(
         label = draw_crack(rng, plate, middle, angle, length, width, bend)
         if label.any() and not image.mask[label > 0].any() and stands_out(image.pixels, plate, label > 0):
             image = replace(image, pixels=_to_pixels(plate)).with_crack(label)
+            if rng.random() < 0.2 and width < 6 and label.sum() > 100:
+                mark_out(rng, plate, np.argwhere(label)[:, ::-1])
+                image = replace(image, pixels=_to_pixels(plate))
     return image
 
 

@@ -21,6 +21,7 @@ _OWN_SHARE = 0.7  # The simulator keeps the network from forgetting what a few l
 
 class Recipe(BaseRecipe):
     found_iou: ClassVar[float] = 0.3
+    beta: ClassVar[float] = 1.5  # A surveyor can reject a false finding, and never sees a missed crack.
 
     task: Literal["cracks"] = "cracks"
     base: str = "cracks"

@@ -10,7 +10,7 @@ input:
 enhancement: {colour: true, stretch: false, percentile: 1.0, headroom: 0.15, min_span_counts: 24.0, min_span_noise: 16.0,
   time_constant_s: 1.0, gamma: 1.0}
 threshold: 0.51
-weak_threshold: 0.24
+weak_threshold: 0.27
 nms_iou: 0.3
 network:
   backbone: mobilenetv4_conv_small.e2400_r224_in1k
@@ -20,10 +20,10 @@ network:
   ratios: [0.12, 0.35, 1.0, 2.85, 8.3]
   scales: [0.5, 0.8, 1.25]
   sides_px: null
-onnx_sha256: 553eb5d19dec07582deea4babe0954f178cafef2f01517e3fd1ad80ae2285164
+onnx_sha256: f4be7531299b3e70ef08eb04092f557bd7d74089b8344be13c818b1370d46107
 training:
   base: imagenet
-  steps: 18000
+  steps: 30000
   batch: 16
   optimiser: adamw
   learning_rate: 0.0012
@@ -47,10 +47,10 @@ data:
     crack-free, licence: Apache-2.0}
 scores:
   found_at_iou: 0.3
-  welds and concrete (val): {frames: 96, objects: 95, found: 0.684, false_per_frame: 0.167}
-  cracks/welds (test): {frames: 72, objects: 31, found: 0.613, false_per_frame: 0.125}
-  cracks/concrete (test): {frames: 120, objects: 145, found: 0.793, false_per_frame: 0.083}
-  cracks/aircraft (test): {frames: 31, objects: 31, found: 0.516, false_per_frame: 0.484}
+  welds and concrete (val): {frames: 96, objects: 95, found: 0.684, false_per_frame: 0.219}
+  cracks/welds (test): {frames: 72, objects: 31, found: 0.548, false_per_frame: 0.097}
+  cracks/concrete (test): {frames: 120, objects: 145, found: 0.793, false_per_frame: 0.108}
+  cracks/aircraft (test): {frames: 31, objects: 31, found: 0.387, false_per_frame: 0.484}
   cracks/steel (test): {frames: 2, objects: 2, found: 0.5, false_per_frame: 2.0}
-  cracks/clean (test): {frames: 25, objects: 0, found: null, false_per_frame: 0.0}
+  cracks/clean (test): {frames: 25, objects: 0, found: null, false_per_frame: 0.08}
 licences: {weights: Apache-2.0. See `data` for the terms of the images that they learned from., backbone: see timm/mobilenetv4_conv_small.e2400_r224_in1k}
