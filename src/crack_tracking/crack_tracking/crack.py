@@ -15,7 +15,7 @@ from crack_tracking.keyframes import Glance
 from crack_tracking.landmarks import Landmarks
 from crack_tracking.outlines import Outline, length_px, reach_px
 
-_KEPT_SCORES, _MAX_GUESSED, _ANCHOR_FRAMES = 5, 8, 150
+_KEPT_SCORES, _MAX_GUESSED, _ANCHOR_FRAMES = 5, 8, 60
 _LOOKS_PER_HIT = 3  # A point that is detected less often than this is dropped.
 _SLACK = 3  # reaches within which a point is taken to be on its own crack, since lenses and parallax bend the chart
 _MAX_DRIFT = 5  # reaches. A view that puts the crack farther off has matched a repeat of the structure.
