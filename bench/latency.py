@@ -52,8 +52,8 @@ class Blinking(Forgetful):
 def start(detector: str, separate: bool, namespace: str) -> list[subprocess.Popen]:
     classes = [detector if node.executable == "ship_detector" else node.node_class for node in GRAPHS["ships"]]
     program = (
-        "import sys; from perception_core.program import program; from perception_ros.runner import run_nodes\n"
-        "with program('graph'): run_nodes({name: {} for name in sys.argv[1].split()}, sys.argv[2:], False)"
+        "import sys; from perception_core.program import program; from perception_ros.runner import Member, run_nodes\n"
+        "with program('graph'): run_nodes([Member(name) for name in sys.argv[1].split()], sys.argv[2:], False)"
     )
     options = ["--ros-args", "-r", f"__ns:={namespace}", "--log-level", "warn"]
     groups = classes if separate else [" ".join(classes)]

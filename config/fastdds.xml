@@ -3,7 +3,7 @@
   Fast DDS's default shared-memory segment (0.5 MiB) is smaller than one thermal frame, so a best-effort publisher
   loses nearly all of them. The publisher's segment is the one that counts. Keelwatch's nodes use this file unless
   they are given another; start a camera driver with FASTRTPS_DEFAULT_PROFILES_FILE set to it.
-  It only adds a shared-memory transport, so the discovery range and the network transports stay the user's.
+  The discovery range and the network transports stay the user's.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
@@ -19,6 +19,15 @@
         <transport_id>frames</transport_id>
       </userTransports>
       <useBuiltinTransports>true</useBuiltinTransports>
+      <!-- Room for whole frames from another computer, as far as net.core.rmem_max and wmem_max allow. -->
+      <sendSocketBufferSize>4194304</sendSocketBufferSize>
+      <listenSocketBufferSize>4194304</listenSocketBufferSize>
+      <builtin>
+        <discovery_config>
+          <!-- In place of every 3 s, so that nodes find each other soon after a restart or a cut cable. -->
+          <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

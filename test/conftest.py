@@ -1,5 +1,6 @@
 import os
 import random
+import subprocess
 import sys
 import uuid
 from pathlib import Path
@@ -47,6 +48,13 @@ def shots():
     """Three seconds of three boats at 30 Hz, as 14-bit counts, on the open sea."""
     scene = passage(seed=13, boats=3, conditions=Conditions(coast=False))
     return [scene.shoot(index / 30) for index in range(90)]
+
+
+@pytest.fixture(scope="session")
+def fake_v4l2(tmp_path_factory):
+    driver, source = tmp_path_factory.mktemp("v4l2") / "fake.so", Path(__file__).with_name("fake_v4l2.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", driver, source, "-ldl"], check=True)
+    return str(driver)
 
 
 @pytest.fixture(scope="session")

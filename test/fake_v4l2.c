@@ -1,5 +1,6 @@
 /* Preloaded, this answers the V4L2 calls on /dev/zero as a 64x48 camera would: in GREY, and in Y16 unless
- * GREY_ONLY is set. It stands in for the kernel's driver, so FFmpeg's own negotiation is what gets tested. */
+ * GREY_ONLY is set. It is unplugged while the file that PLUGGED names is missing.
+ * It stands in for the kernel's driver, so FFmpeg's own negotiation is what gets tested. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -39,6 +40,7 @@ int ioctl(int fd, unsigned long request, ...) {
       return 0;
     case VIDIOC_DQBUF:
       usleep(5000);
+      if (getenv("PLUGGED") && access(getenv("PLUGGED"), F_OK)) return errno = ENODEV, -1;
       buffer->index = frames % 4;
       buffer->timestamp = (struct timeval){frames / 30, frames % 30 * 33333};
       frames++;

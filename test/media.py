@@ -5,11 +5,12 @@ from types import SimpleNamespace
 import av
 import cv2
 import numpy as np
-from rosbags.rosbag2 import Writer
+from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from perception_core import boxes
 from perception_core.boxes import Detections
+from perception_core.pixel_formats import encoding_of
 from perception_training.labels import labelme
 from perception_training.labels.sets import Entry, Label
 
@@ -59,16 +60,16 @@ def write_video(path, frames, codec="libx264", pix_fmt="yuv420p", sound_s=0.0, *
     return path
 
 
-def write_bag(path, frames, topics=("/image_raw",)):
+def write_bag(path, frames, topics=("/image_raw",), storage=StoragePlugin.SQLITE3):
     types = TYPES.types
-    with Writer(path, version=8) as writer:
+    with Writer(path, version=8, storage_plugin=storage) as writer:
         connections = [writer.add_connection(topic, "sensor_msgs/msg/Image", typestore=TYPES) for topic in topics]
         for index, frame in enumerate(frames):
             stamp_ns = 1_700_000_000 * 10**9 + index * 10**9 // 30
             header = types["std_msgs/msg/Header"](
                 types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9)), "thermal"
             )
-            fields = vars(image_fields(frame, "mono16"))
+            fields = vars(image_fields(frame, encoding_of(frame)))
             image = types["sensor_msgs/msg/Image"](header, **fields | {"data": np.frombuffer(fields["data"], np.uint8)})
             for connection in connections:
                 writer.write(connection, stamp_ns, TYPES.serialize_cdr(image, "sensor_msgs/msg/Image"))

@@ -1,6 +1,8 @@
 import os
+import resource
 import signal
 import time
+from functools import partial
 
 import cv2
 import numpy as np
@@ -126,3 +128,12 @@ def test_r3_a_stopped_track_leaves_whole_files(tmp_path, processes, shots, numbe
         time.sleep(0.05)
     assert process.stop(number, timeout_s=2) == 128 + number
     assert 0 < len(read_jsonl(out)) == len(list(open_recording(tmp_path / "t.mp4").frames)) < 5000
+
+
+def test_r7_a_full_disk_is_one_line_and_keeps_the_earlier_result(tmp_path, shots):
+    (out := tmp_path / "tracks.jsonl").write_text("earlier")
+    bag = write_bag(tmp_path / "bag", [shot.pixels for shot in shots[:20]])
+    cap = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (1000, 1000))
+    result = keelwatch("track", bag, "--out", out, "--overwrite", preexec_fn=cap)
+    assert (result.returncode, result.stderr) == (2, "keelwatch: [Errno 27] File too large\n")
+    assert (out.read_text(), sorted(file.name for file in tmp_path.iterdir())) == ("earlier", ["bag", "tracks.jsonl"])

@@ -175,7 +175,7 @@ def test_a_blind_or_silent_camera_is_no_empty_sea():
     bridge.second(boxes={1: [300, 250, 320, 256], 2: [np.nan] * 4, 3: [9, 9, 5, 5]})
     bridge.give(Tracks(fault="flat"))
     pictures = [bridge.second() for _ in range(6)]
-    assert [each.sensors["camera"].state for each in pictures] == ["fault"] * 3 + ["stale"] * 3
+    assert [each.sensors["camera"].state for each in pictures] == ["fault"] * 2 + ["stale"] * 4
     assert [[target.age_s for target in each.targets] for each in pictures] == [[age_s] for age_s in range(1, 7)]
 
 

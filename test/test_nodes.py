@@ -38,7 +38,7 @@ def test_r1_a_cut_model_fails_the_start_and_is_named(tmp_path, processes):
         ("tracker: [", "parameter file"),
     ],
 )
-def test_a_bad_parameter_file_is_refused_by_name(tmp_path, processes, text, message):
+def test_r4_a_bad_parameter_file_is_refused_by_name(tmp_path, processes, text, message):
     (tmp_path / "bad.yaml").write_text(text)
     graph = processes.graph("--config", tmp_path / "bad.yaml")
     assert graph.wait(30) == 2
@@ -51,8 +51,9 @@ def test_a_driver_on_the_camera_nodes_own_output_is_refused(processes):
     assert "give the graph a namespace" in camera.log
 
 
-def test_the_shipped_config_loads_and_arguments_win_over_it(processes, call):
-    processes.graph("--config", ROOT / "config/ships.yaml", "--profile", "paper", csrt_max_s=4)
+def test_r4_the_shipped_config_loads_and_arguments_win_over_it(processes, call):
+    processes.graph("--config", ROOT / "config/ships.yaml", "--profile", "paper", csrt_max_s=4, gamma=4)
+    assert parameter(call, "camera", "gamma").double_value == 4.0
     assert parameter(call, "tracker", "csrt").string_value == "always"
     assert parameter(call, "tracker", "csrt_max_s").double_value == 4.0
     assert parameter(call, "tracker", "confirm_hits").integer_value == 3

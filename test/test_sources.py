@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -77,17 +76,13 @@ def test_raw_and_compressed_frames_of_real_ros1_bags_agree(data):
 
 
 @pytest.mark.parametrize(("variables", "dtype"), [({}, "uint16"), ({"GREY_ONLY": "1"}, "uint8")])
-def test_c15_a_v4l2_camera_is_read_in_y16_if_it_can_be(tmp_path, variables, dtype):
-    driver = tmp_path / "fake_v4l2.so"
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-o", driver, Path(__file__).with_name("fake_v4l2.c"), "-ldl"], check=True
-    )
+def test_c15_a_v4l2_camera_is_read_in_y16_if_it_can_be(fake_v4l2, variables, dtype):
     program = (
         "from perception_core.sources import is_live, video\n"
         "frames = video.read_live('/dev/zero'); pixels = next(frames).pixels; frames.close()\n"
         "print(is_live('/dev/zero'), pixels.dtype, pixels.shape)"
     )
-    env = os.environ | variables | {"LD_PRELOAD": str(driver)}
+    env = os.environ | variables | {"LD_PRELOAD": fake_v4l2}
     assert subprocess.check_output([sys.executable, "-c", program], env=env, text=True) == f"True {dtype} (48, 64)\n"
 
 

@@ -110,7 +110,7 @@ def test_crossing_boats_keep_their_ids():
     assert results[-1].boxes.xyxy[results[-1].ids == 1] == pytest.approx(moved(118)[None])
 
 
-def test_a_tiny_target_that_moves_more_than_its_width_keeps_one_id():
+def test_t2_a_tiny_target_that_moves_more_than_its_width_keeps_one_id():
     results = run(Tracker(), [found([7 * index, 50, 7 * index + 4, 54]) for index in range(40)])
     assert [tracks.ids.tolist() for tracks in results[2:]] == [[1]] * 38
 

@@ -16,6 +16,10 @@
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>target_fusion</exec_depend>
 
+  <test_depend>launch_testing</test_depend>
+  <test_depend>launch_testing_ros</test_depend>
+  <test_depend>python3-pytest</test_depend>
+
   <export>
     <build_type>ament_python</build_type>
   </export>

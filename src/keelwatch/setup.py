@@ -14,5 +14,9 @@ setup(
         (f"share/{NAME}/launch", glob("launch/*.py")),
         (f"share/{NAME}/config", glob("config/*")),
     ],
-    entry_points={"console_scripts": [f"keelwatch = {NAME}.__main__:main"]},
+    entry_points={
+        "console_scripts": [f"keelwatch = {NAME}.__main__:main"],
+        "pytest11": [f"{NAME} = {NAME}.pytest_plugin"],
+    },
+    extras_require={"test": ["pytest"]},
 )

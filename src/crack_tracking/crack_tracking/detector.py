@@ -30,7 +30,11 @@ _MASKLESS_WEIGHT, _SPARE_WEIGHT, _PIECE_WEIGHT, _VOTING_IOU = 0.4, 0.75, 0.5, 0.
 class DetectorSettings(RuntimeSettings, RegionSettings):
     model: str = setting("cracks", "A shipped model's name, or a model folder.")
     threshold: float | None = setting(
-        None, "Least score of a crack; unset takes the card's. Higher misses more, lower adds false ones.", gt=0, le=1
+        None,
+        "Least score of a crack; unset takes the card's. Higher misses more, lower adds false ones.",
+        live=True,
+        gt=0,
+        le=1,
     )
     merge: Literal["outlines", "boxes"] = setting(
         "outlines", "What makes one crack: a connected outline, or as in the paper, boxes that overlap."

@@ -21,7 +21,7 @@ from perception_core.tracking import Origin, Tracks
 _HINDSIGHT_FRAMES = 90  # before a crack was first detected, in which it is placed all the same
 _USUAL_PERIOD_S = 1 / 30
 # What has no bearing on which cracks are found.
-_FREE_SETTINGS = {"model", "backend", "threads", "bf16", "mm_per_px"}
+_FREE_SETTINGS = {"model", "backend", "device", "threads", "bf16", "mm_per_px"}
 
 
 class InspectionSettings(DetectorSettings):
@@ -69,6 +69,12 @@ class Inspection:
         self._atlas = survey.load_atlas(threshold, hits, ids)
         survey.notes["mm_per_px"] = settings.mm_per_px or survey.notes.get("mm_per_px")
         self._restart()
+
+    def set_threshold(self, threshold: float | None) -> None:
+        """For the frames to come. What has been found stays."""
+        self.detector.threshold = threshold or self.detector.card.threshold
+        if self._settings.merge != "boxes":
+            self._atlas.threshold = self.detector.threshold
 
     def resume(self, bgr: np.ndarray, moment: Moment) -> None:
         """Take the last frame that an earlier run finished, to measure the next one's motion from."""

@@ -1,6 +1,7 @@
 """The crack graph's nodes."""
 
 import itertools
+import os
 import sqlite3
 import time
 from contextlib import ExitStack
@@ -22,8 +23,10 @@ from perception_core.messages import seconds
 from perception_core.settings import setting
 from perception_ros import topics
 from perception_ros.camera import CameraNode, CameraSettings
+from perception_ros.member import LAUNCHED_VARIABLE
 from perception_ros.node import PortNode
 from perception_ros.parameters import NodeSettings
+from perception_ros.silence import States
 
 
 class CrackCameraSettings(CameraSettings):
@@ -45,23 +48,25 @@ class InspectionNode(PortNode[InspectionNodeSettings]):
 
     def connect(self) -> None:
         self._detections, self._masks = self.output(topics.DETECTIONS), self.output(MASKS)
-        self._tracks, self._states = self.output(topics.TRACKS), self.output(topics.TRACK_STATES)
+        self._tracks, self._states = self.output(topics.TRACKS), States(self)
         self._findings = self.output(FINDINGS)
         self._survey: Survey | None = None
         self._opened = ExitStack()
         self.input(topics.COLOUR_IMAGE, self._step, on_unreadable=self._unreadable)
         self.input(topics.FRAME_FAULTS, self._unreadable, lead=False)
-        self.create_service(Trigger, "write_report", self._write_report)
+        if self.bus.live:
+            self.create_service(Trigger, "write_report", self._write_report)
 
     def build(self) -> None:
         started = time.strftime("%Y%m%d-%H%M%S")
-        folder = Path(self.settings.out or f"survey{self.get_namespace().rstrip('/').replace('/', '-')}-{started}")
+        place = self.get_namespace().rstrip("/").replace("/", "-")
+        folder = Path(self.settings.out or f"survey{place}-{os.environ.get(LAUNCHED_VARIABLE, started)}")
         report.check_folder(folder := folder.expanduser())
         report.earlier_reviews(folder)
         self._inspection = Inspection(self.settings)
         self._survey = survey = self._opened.enter_context(survey_in(folder, self._inspection.method()))
         # From the clock, so that a restart repeats no ID. In seconds, because a spreadsheet keeps only 15 digits.
-        self._inspection.open(survey, itertools.count(int(time.time()) * 10**4 + 1))
+        self._inspection.open(survey, itertools.count(int(time.time()) * 10**4 + 1) if self.bus.live else None)
         self._inspection.cut()
         self._part, self._frames, self._zero_s = f"live {started} ({len(survey.parts) + 1})", 0, 0.0
         survey.enlist(self._part, "")
@@ -76,10 +81,14 @@ class InspectionNode(PortNode[InspectionNodeSettings]):
                 if not self._frames and survey.next_serial:
                     del survey.parts[self._part]
                 report.write_report(survey)
-                print(f"Findings: {len(survey.atlas.findings())}. See {survey.folder / report.PAGE}", flush=True)
+                if self.bus.live:
+                    print(f"Findings: {len(survey.atlas.findings())}. See {survey.folder / report.PAGE}", flush=True)
+
+    def tune(self) -> None:
+        self._inspection.set_threshold(self.settings.threshold)
 
     def _moment(self, survey: Survey, header: Header) -> Moment:
-        stamp_s = seconds(header) or self.get_clock().now().nanoseconds / 1e9
+        stamp_s = seconds(header) or self.now_s()
         self._zero_s, self._frames = self._zero_s if self._frames else stamp_s, self._frames + 1
         return Moment(survey.next_serial, self._part, self._part, self._frames - 1, stamp_s, stamp_s - self._zero_s)
 

@@ -26,6 +26,7 @@ class DetectorSettings(RuntimeSettings, RegionSettings):
     threshold: float | None = setting(
         None,
         "Least score of a detection; unset takes the card's. Higher misses more boats, lower cries wolf.",
+        live=True,
         gt=0,
         le=1,
     )

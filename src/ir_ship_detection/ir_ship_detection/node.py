@@ -23,6 +23,9 @@ class ShipDetectorNode(PortNode[ShipDetectorNodeSettings]):
     def build(self) -> None:
         self._detector = ShipDetector(**self.settings.model_dump(include=set(DetectorSettings.model_fields)))
 
+    def tune(self) -> None:
+        self._detector.threshold = self.settings.threshold or self._detector.card.threshold
+
     def _detect(self, header: Header, image: np.ndarray) -> None:
         detections, candidates = self._detector.with_candidates(image)
         self._candidates.publish(header, candidates)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from keelwatch import bag_types
-from keelwatch.config import read_settings
+from keelwatch.config import enhancer_of, read_settings
 from perception_core.errors import FrameError, InputError
 from perception_core.messages import seconds, tracks_of, tracks_of_boxes
 from perception_core.sources.bag import IMAGE_TYPES, Bag, pixels_of
@@ -22,7 +22,7 @@ Decode = Callable[[Any], Any]
 
 class BagInputs:
     def __init__(self, path: Path, settings: FusionSettings, named: list[str], config: Path | None, model: str) -> None:
-        self._bag, self._config, self._model = Bag(path, bag_types.types()), config, model
+        self._bag, self._config, self._model = Bag(path, bag_types.types), config, model
         self._named = {name.strip("/") for name in named}
         self._readers: dict[str, tuple[str, Decode]] = {}  # by topic: the sensor, and what makes a report
         self.unreadable: Counter[str] = Counter()
@@ -94,14 +94,13 @@ class BagInputs:
     def _tracking(self, name: str) -> Decode:
         from ir_ship_detection import ShipDetector
         from ir_ship_detection.detector import DetectorSettings
-        from perception_core.enhance import Enhancer
         from perception_core.tracking import Tracker, TrackerSettings
 
         namespace = "" if name == CAMERA else name
         settings = read_settings(DetectorSettings, "ship_detector", self._config, namespace, model=self._model)
         detector = ShipDetector(**settings.model_dump())
         tracker = Tracker(read_settings(TrackerSettings, "tracker", self._config, namespace))
-        enhance = Enhancer(detector.card.enhancement, tracker.regions)
+        enhance = enhancer_of(detector.card, self._config, tracker.settings.ignore, namespace)
 
         def track(message: Any) -> Any:
             stamp_s = seconds(message.header) or self._received_s

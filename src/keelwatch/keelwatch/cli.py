@@ -1,14 +1,13 @@
 """The command line. Each command imports its work when it runs, so that --help is quick and needs no ROS."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from keelwatch import cli_dataset, cli_fusion, cli_models
+from keelwatch import cli_dataset, cli_fusion, cli_graphs, cli_models
 from keelwatch.cli_options import Backend, Config, Fps, Input, ModelName, Out, Overwrite, Profile, Threshold, TopicName
-from keelwatch.graphs import ARGUMENTS, GRAPHS, PROFILES, arguments_of
-from perception_core.errors import InputError
+from keelwatch.graphs import PROFILES
 
 app = typer.Typer(
     help="Perception for ships: boats in thermal video, one list with AIS and radar, and cracks in inspection video.",
@@ -16,41 +15,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(cli_graphs.app)
 app.add_typer(cli_fusion.app)
 app.add_typer(cli_models.app)
 app.add_typer(cli_dataset.app, name="dataset")
-
-
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def run(
-    context: typer.Context,
-    graph: Literal["ships", "cracks", "vessel"],
-    source: Annotated[str, typer.Option(help=ARGUMENTS["source"])] = "",
-    config: Config = None,
-    model: ModelName = "",
-    profile: Profile = "default",
-    video: Annotated[str, typer.Option(help=ARGUMENTS["video"])] = "",
-    out: Annotated[str, typer.Option(help=ARGUMENTS["out"])] = "",
-    nmea: Annotated[str, typer.Option(help=ARGUMENTS["nmea"])] = "",
-) -> None:
-    """Run a graph over ROS 2, in one process. Takes --ros-args at the end.
-
-    Example: keelwatch run ships --ros-args -r image_raw:=/boson/image_raw
-    """
-    if context.args[:1] not in ([], ["--ros-args"]):
-        raise InputError(f"no such option: {context.args[0]}")
-    try:
-        from perception_ros.runner import run_nodes
-    except ImportError as error:
-        raise InputError(
-            f"ROS 2 is not ready ({error}). Run `make setup`, or source ROS 2 and run `keelwatch setup-ros`."
-        ) from None
-
-    given = {"source": source, "model": model, "profile": profile, "video": video, "out": out, "nmea": nmea}
-    if foreign := [name for name in given if given[name] not in ("", "default") and name not in arguments_of(graph)]:
-        raise InputError(f"the {graph} graph has no --{foreign[0]}. Its settings are in config/{graph}*.yaml")
-    ros_args = (["--ros-args", "--params-file", str(config), "--"] if config else []) + context.args
-    run_nodes({node.node_class: node.parameters(given) for node in GRAPHS[graph]}, ros_args, whole_graph=True)
 
 
 @app.command()
@@ -70,7 +38,7 @@ def detect(
     Example: keelwatch detect frames/ --out boxes.jsonl
     """
     from keelwatch import offline, tasks
-    from keelwatch.config import addresses, read_settings
+    from keelwatch.config import addresses, enhancer_of, read_settings
     from perception_core.sources import open_recording
 
     offline.check_outputs([out], [source, config], overwrite)
@@ -78,7 +46,8 @@ def detect(
     kind, node = tasks.part(task, "detector:DetectorSettings"), tasks.TASKS[task].node
     settings = read_settings(kind, node, config, model=model, threshold=threshold, backend=backend)
     detector = tasks.detector_for(**settings.model_dump())
-    offline.detect(open_recording(source, fps, topic, detector.card.enhancement.colour), detector, out)
+    recording = open_recording(source, fps, topic, detector.card.enhancement.colour)
+    offline.detect(recording, enhancer_of(detector.card, config, settings.ignore), detector, out)
 
 
 @app.command()
@@ -110,8 +79,7 @@ def track(
     from ir_ship_detection import ShipDetector
     from ir_ship_detection.detector import DetectorSettings
     from keelwatch import offline
-    from keelwatch.config import read_settings
-    from perception_core.enhance import Enhancer
+    from keelwatch.config import enhancer_of, read_settings
     from perception_core.model import Model
     from perception_core.mot import GivenBoxes
     from perception_core.sources import open_recording
@@ -123,7 +91,7 @@ def track(
     )
     recording, card = open_recording(source, fps, topic), Model.open(settings.model, "ships").card
     tracker = Tracker(read_settings(TrackerSettings, "tracker", config, **PROFILES[profile]))
-    enhance = Enhancer(card.enhancement, tracker.regions)
+    enhance = enhancer_of(card, config, tracker.settings.ignore)
     if detections:
         given = GivenBoxes(detections, card.classes[0], threshold)
         given.check_length(offline.track(recording, enhance, lambda index, _: given[index], tracker, out, video))

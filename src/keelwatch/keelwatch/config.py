@@ -1,11 +1,13 @@
 """A ROS parameter file read without ROS, so that a recording gets the settings of the vessel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
+from perception_core.enhance import Enhancer, EnhancerSettings
 from perception_core.errors import InputError
+from perception_core.model import Card
 from perception_core.settings import Settings, read_yaml
 
 S = TypeVar("S", bound=Settings)
@@ -26,8 +28,10 @@ _LIVE_ONLY = {
     "rate_hz",
     "plan",
     "shows",
+    "camera_names",
 }
 _NODES = {
+    "camera": "perception_core.enhance:EnhancerSettings",
     "ship_detector": "ir_ship_detection.detector:DetectorSettings",
     "tracker": "perception_core.tracking:TrackerSettings",
     "inspection": "crack_tracking.inspection:InspectionSettings",
@@ -46,7 +50,9 @@ def read_settings(kind: type[S], node: str, config: Path | None, namespace: str 
         raise InputError(f"{config} has settings for several cameras ({', '.join(sorted(cameras))}). Keep one")
     for name, section in mine:
         nodes = _NODES if "*" in name[-1] else [node]
-        others = _LIVE_ONLY.union(*(resolve_name(_NODES[each]).model_fields for each in nodes))
+        others = (_LIVE_ONLY | {"model"} if node == "camera" else _LIVE_ONLY).union(
+            *(resolve_name(_NODES[each]).model_fields for each in nodes)
+        )
         values |= {
             key: value
             for key, value in section.items()
@@ -54,6 +60,12 @@ def read_settings(kind: type[S], node: str, config: Path | None, namespace: str 
         }
     kind.parse(values, f"{config}: {node}")
     return kind.parse(values | {key: value for key, value in options.items() if value not in (None, "")}, "options")
+
+
+def enhancer_of(card: Card, config: Path | None, regions: Sequence[str], namespace: str = "") -> Enhancer:
+    """The camera node's. Regions that the file gives the other nodes count for it too."""
+    settings = read_settings(EnhancerSettings, "camera", config, namespace, ignore=regions or None)
+    return settings.enhancer(card.enhancement)
 
 
 def _group(name: Any) -> str:

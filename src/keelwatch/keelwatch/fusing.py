@@ -10,6 +10,7 @@ from pathlib import Path
 
 from keelwatch.config import read_settings
 from perception_core.errors import InputError
+from perception_core.files import replacing
 from perception_core.progress import progress
 from perception_core.sources import is_bag, is_live, recorded
 from target_fusion import Fusion, FusionSettings, health
@@ -85,12 +86,12 @@ def _write(
     troubles: Counter[str] = Counter()
     with ExitStack() as cleanup:
         takers: list[Callable[[Picture], object]] = []
-        for path in filter(None, (out, ttm)):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        lines = cleanup.enter_context(out.open("w", encoding="utf-8"))
+        lines = cleanup.enter_context(cleanup.enter_context(replacing(out)).open("w", encoding="utf-8"))
         if ttm:
             sentences, writer = (
-                cleanup.enter_context(ttm.open("w", encoding="ascii", newline="\r\n")),
+                cleanup.enter_context(
+                    cleanup.enter_context(replacing(ttm)).open("w", encoding="ascii", newline="\r\n")
+                ),
                 TtmWriter(settings),
             )
             takers.append(lambda picture: sentences.writelines(f"{line}\n" for line in writer(picture)))
@@ -106,6 +107,7 @@ def _write(
             count, most = count + 1, max(most, len(picture.targets))
             troubles.update(text.partition(" for ")[0] if ": silent" in text else text for text in picture.troubles())
     if plot:
-        encounter.save(plot)
+        with replacing(plot) as file:
+            encounter.save(file)
     print(f"{count} s in {out}, with up to {most} targets", file=sys.stderr)
     return troubles

@@ -13,6 +13,7 @@ from perception_core.boxes import Detections
 from perception_core.drawing import draw_tracks
 from perception_core.enhance import Enhancer
 from perception_core.errors import FrameError, InputError
+from perception_core.files import replacing
 from perception_core.frames import Frame
 from perception_core.progress import progress
 from perception_core.sources import Recording
@@ -32,9 +33,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
         taken.add(path.resolve())
 
 
-def detect(recording: Recording, detector: Any, out: Path) -> None:
-    enhance = Enhancer(detector.card.enhancement, detector.regions)
-
+def detect(recording: Recording, enhance: Enhancer, detector: Any, out: Path) -> None:
     def describe(index: int, frame: Frame, enhanced: np.ndarray | None, fault: str) -> str:
         if enhanced is None:
             return jsonl.detections_line(index, frame, Detections(), fault)
@@ -50,7 +49,7 @@ def track(recording: Recording, enhance: Enhancer, find: Find, tracker: Tracker,
         if video:
             from perception_core.video_writer import VideoWriter
 
-            writer = cleanup.enter_context(closing(VideoWriter(video, overwrite=True)))
+            writer = cleanup.enter_context(closing(VideoWriter(cleanup.enter_context(replacing(video)))))
 
         def describe(index: int, frame: Frame, enhanced: np.ndarray | None, fault: str) -> str:
             if enhanced is None:
@@ -80,8 +79,7 @@ def _write_lines(
 ) -> int:
     """One line for every frame. Unreadable frames get theirs too, and make it an error once all are written."""
     count, unreadable = 0, []
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with out.open("w", encoding="utf-8") as lines:
+    with replacing(out) as file, file.open("w", encoding="utf-8") as lines:
         for frame in progress(recording.frames, f"frames for {out}", recording.length):
             try:
                 enhanced, fault = enhance(frame.require_pixels(), frame.stamp_s), ""

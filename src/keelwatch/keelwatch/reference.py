@@ -6,7 +6,7 @@ from typing import Literal, get_args, get_origin
 
 from keelwatch.graphs import GRAPHS, GraphNode
 from perception_core.settings import leaves
-from perception_ros.parameters import unit_and_range
+from perception_ros.parameters import is_live, unit_and_range
 
 
 def parameter_table(node: GraphNode) -> str:
@@ -14,7 +14,8 @@ def parameter_table(node: GraphNode) -> str:
     for name, field, _ in leaves(resolve_name(node.node_class).settings_type()):
         choices = ", ".join(get_args(field.annotation)) if get_origin(field.annotation) is Literal else ""
         default = "unset" if field.default is None else f"`{json.dumps(field.default)}`"
-        rows.append(f"| `{name}` | {default} | {choices or unit_and_range(field)} | {field.description} |")
+        title = f"`{name}`" + " (live)" * is_live(field)
+        rows.append(f"| {title} | {default} | {choices or unit_and_range(field)} | {field.description} |")
     return "\n".join(rows) + "\n"
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from perception_core.errors import InputError
 
 INTERFACES = Path(__file__).with_name("interfaces")
-_PACKAGES = ("nmea_msgs", "perception_msgs", "radar_msgs", "tf2_msgs", "vision_msgs")
+PACKAGES = ("nmea_msgs", "perception_msgs", "radar_msgs", "tf2_msgs", "vision_msgs")
 _PREFIX = Path(sys.prefix)
 # ROS opens type support by its bare file name, and a sourced distribution's library path doesn't hold this
 # environment. A library that is already loaded is found all the same. This goes into the package itself, so that
@@ -44,7 +44,7 @@ def _definitions(package: Path) -> dict[str, bytes]:
 
 def build_missing() -> list[str]:
     """Returns the names of the packages that it built."""
-    missing = [package for package in _PACKAGES if needs_building(package)]
+    missing = [package for package in PACKAGES if needs_building(package)]
     if not missing:
         return []
     if not find_spec("rclpy") or not find_spec("colcon_core"):

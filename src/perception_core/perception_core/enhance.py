@@ -7,7 +7,7 @@ import numpy as np
 
 from perception_core.errors import FrameError
 from perception_core.frames import to_colour, to_grey
-from perception_core.regions import Regions
+from perception_core.regions import Regions, RegionSettings
 from perception_core.settings import Settings, setting
 
 _SAMPLES = 4096
@@ -29,6 +29,13 @@ class Enhancement(Settings):
     min_span_noise: float = setting(16.0, "Least span, in deviations of the frame's noise.", ge=0)
     time_constant_s: float = setting(1.0, "How slowly the levels follow the scene.", "s", ge=0)
     gamma: float = setting(1.0, "Exponent of s = 255 (r / 255)^gamma.", gt=0, le=10)
+
+
+class EnhancerSettings(RegionSettings):
+    gamma: float | None = setting(None, "In place of the card's, which the model was trained on.", gt=0, le=10)
+
+    def enhancer(self, of_card: Enhancement) -> "Enhancer":
+        return Enhancer(of_card.model_copy(update={"gamma": self.gamma or of_card.gamma}), Regions(self.ignore))
 
 
 def noise_sigma(grey: np.ndarray) -> float:

@@ -5,7 +5,7 @@ import numpy as np
 
 from perception_core.enhance import noise_sigma
 
-FLAT, FROZEN = "flat", "frozen"
+FLAT, FROZEN, SILENT = "flat", "frozen", "silent"
 # A 9 Hz camera on a 30 or 60 Hz link repeats each picture for up to 0.12 s.
 _FROZEN_AFTER_S = 0.15
 

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import cv2
@@ -14,11 +15,19 @@ from perception_core.model import ONNX, Model
 from perception_core.settings import Settings, setting
 
 _STEADY_FRAMES = 10
+_PROVIDERS = {
+    "cpu": ["CPUExecutionProvider"],
+    "cuda": ["CUDAExecutionProvider"],
+    "tensorrt": ["TensorrtExecutionProvider", "CUDAExecutionProvider"],
+}
 _Infer = Callable[[np.ndarray], Sequence[np.ndarray]]
 
 
 class RuntimeSettings(Settings):
-    backend: Literal["openvino", "onnxruntime"] = setting("openvino", "The library that runs the network, on the CPU.")
+    backend: Literal["openvino", "onnxruntime"] = setting("openvino", "The library that runs the network on the CPU.")
+    device: Literal["cpu", "cuda", "tensorrt"] = setting(
+        "cpu", "A GPU takes ONNX Runtime's GPU build, whatever the `backend`. It is an error if that can't use it."
+    )
     threads: int = setting(0, "Threads for the network; 0 lets the back end choose.", ge=0, le=256)
     bf16: bool = setting(
         True, "Let OpenVINO use 16-bit floats where the CPU has them. Faster; scores move by about 0.01."
@@ -30,17 +39,16 @@ class Runtime:
 
     def __init__(self, model: Model, settings: RuntimeSettings) -> None:
         self._multiple = model.card.input.multiple_px
-        onnx = model.onnx()
+        onnx, backend = model.onnx(), settings.backend if settings.device == "cpu" else "onnxruntime"
         try:
-            self._infer: _Infer = (_OpenVino if settings.backend == "openvino" else _onnxruntime)(onnx, settings)
+            self._infer: _Infer = (_OpenVino if backend == "openvino" else _onnxruntime)(onnx, settings)
             # The first call is slow, so no real frame makes it.
             self.output_shapes = [output.shape for output in self(np.zeros(model.card.usual_shape, np.uint8))]
         except ImportError as error:
-            raise InputError(
-                f"the {settings.backend} back end is missing: pip install {settings.backend} ({error})"
-            ) from None
+            wheel = backend + "-gpu" * (settings.device != "cpu")
+            raise InputError(f"the {backend} back end is missing: pip install {wheel} ({error})") from None
         except Exception as error:  # Neither library has a base class for its errors.
-            raise InputError(f"{settings.backend} can't run {model.folder / ONNX}: {error}") from None
+            raise InputError(f"{backend} can't run {model.folder / ONNX}: {error}") from None
 
     def __call__(self, frame: np.ndarray) -> Sequence[np.ndarray]:
         """The outputs, valid until the next call. The frame is padded below and on the right, never scaled."""
@@ -88,6 +96,12 @@ class _OpenVino:
         return self._core.compile_model(network, "CPU", self._config).create_infer_request()
 
 
+def cache_folder(name: str) -> Path:
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "keelwatch", name)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def _onnxruntime(onnx: bytes, settings: RuntimeSettings) -> _Infer:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -95,6 +109,19 @@ def _onnxruntime(onnx: bytes, settings: RuntimeSettings) -> _Infer:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = settings.threads
     options.add_session_config_entry("session.force_spinning_stop", "1")  # or it burns a core between frames
-    session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+    wanted, offered = _PROVIDERS[settings.device], onnxruntime.get_available_providers()
+    if wanted[0] not in offered:
+        raise InputError(f"device is {settings.device}, but this build has only {', '.join(offered)}")
+    # Building an engine takes minutes, which a respawned node doesn't have.
+    engines = (
+        {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(cache_folder("tensorrt"))}
+        if settings.device == "tensorrt"
+        else {}
+    )
+    providers = [(wanted[0], engines), *wanted[1:]]
+    session = onnxruntime.InferenceSession(onnx, options, providers=providers, enable_fallback=False)
+    # Where a driver or a library is missing, it goes on with the next provider.
+    if (used := session.get_providers()[0]) != wanted[0]:
+        raise InputError(f"device is {settings.device}, but {wanted[0]} did not start, and {used} would run instead")
     name = session.get_inputs()[0].name
     return lambda batch: session.run(None, {name: batch})

@@ -31,6 +31,14 @@ class GivenBoxes:
 
 def read_mot(path: Path, class_name: str) -> dict[int, Detections]:
     """The boxes by frame, counted from 0 although the file counts from 1. No score, or -1, stands for 1."""
+    return {
+        frame: Detections(boxes.from_xywh(table[:, :4]), table[:, 4], np.full(len(table), class_name, object))
+        for frame, table in read_tables(path).items()
+    }
+
+
+def read_tables(path: Path) -> dict[int, np.ndarray]:
+    """For each frame, rows of left, top, width, height, score and ID."""
     rows: dict[int, list[tuple[float, ...]]] = defaultdict(list)
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
@@ -38,7 +46,7 @@ def read_mot(path: Path, class_name: str) -> dict[int, Detections]:
             if not any(cells) or cells[0].startswith("#") or (not rows and cells[0].lower().startswith("frame")):
                 continue
             try:
-                frame, _, left, top, width, height = map(float, cells[:6])
+                frame, identity, left, top, width, height = map(float, cells[:6])
                 score = float(cells[6]) if cells[6:7] not in ([], [""]) else 1.0
             except ValueError:
                 raise InputError(
@@ -46,12 +54,8 @@ def read_mot(path: Path, class_name: str) -> dict[int, Detections]:
                 ) from None
             if not frame.is_integer() or frame < 1:
                 raise InputError(f"{path}, line {number}: frames are whole numbers that count from 1, not {cells[0]}")
-            rows[int(frame) - 1].append((left, top, width, height, 1.0 if score == -1 else score))
-    tables = {frame: np.array(table) for frame, table in rows.items()}
-    return {
-        frame: Detections(boxes.from_xywh(table[:, :4]), table[:, 4], np.full(len(table), class_name, object))
-        for frame, table in tables.items()
-    }
+            rows[int(frame) - 1].append((left, top, width, height, 1.0 if score == -1 else score, identity))
+    return {frame: np.array(table) for frame, table in rows.items()}
 
 
 def _cells(line: str) -> list[str]:

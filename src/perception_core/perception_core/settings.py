@@ -71,6 +71,6 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path} is not valid YAML: {error}") from None
 
 
-def setting(default: Any, text: str, unit: str = "", **limits: Any) -> Any:
-    """Declare a field. `limits` are pydantic's `ge`, `gt`, `le` and `lt`."""
-    return Field(default, description=text, json_schema_extra={"unit": unit}, **limits)
+def setting(default: Any, text: str, unit: str = "", live: bool = False, **limits: Any) -> Any:
+    """A field, which if `live` can be changed in a running node. `limits` are pydantic's `ge`, `gt`, `le`, `lt`."""
+    return Field(default, description=text, json_schema_extra={"unit": unit, "live": live}, **limits)

@@ -1,5 +1,6 @@
 """Writes annotated frames as H.264."""
 
+import itertools
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,18 @@ _TICK_S = Fraction(1, 90_000)
 _SUFFIXES = (".mp4", ".mkv", ".mov")
 
 
+def free_name(path: Path) -> Path:
+    """`path`, or if that exists, the first free one of NAME-2, NAME-3 and so on."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([path], numbered) if not each.is_file())
+
+
 class VideoWriter:
     """Frames play at their stamps, and take the size of the first. Close it to finish the file."""
 
-    def __init__(self, path: Path, overwrite: bool = False) -> None:
+    def __init__(self, path: Path) -> None:
         if path.suffix.lower() not in _SUFFIXES:
             raise InputError(f"{path}: a video's name ends in {', '.join(_SUFFIXES)}")
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} exists already, and is left as it is")
         path.parent.mkdir(parents=True, exist_ok=True)
         # In fragments, an MP4 plays up to its last second or so even after a power cut.
         self._container = av.open(str(path.absolute()), "w", options={"movflags": "frag_keyframe+empty_moov"})

@@ -5,17 +5,15 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from rclpy.time import Time
 from std_msgs.msg import Header
 
 from perception_core.addresses import redact
-from perception_core.enhance import Enhancer
+from perception_core.enhance import EnhancerSettings
 from perception_core.errors import FrameError, InputError
 from perception_core.frames import Frame
 from perception_core.messages import seconds
 from perception_core.model import Model
 from perception_core.pixel_formats import from_image
-from perception_core.regions import Regions, RegionSettings
 from perception_core.settings import setting
 from perception_core.sources import is_live
 from perception_ros import topics
@@ -24,7 +22,7 @@ from perception_ros.node import PortNode
 from perception_ros.parameters import NodeSettings
 
 
-class CameraSettings(NodeSettings, RegionSettings):
+class CameraSettings(NodeSettings, EnhancerSettings):
     model: str = setting("ships", "The model whose card gives the enhancement. It must be the detector's.")
     source: str = setting("", "A video, image folder, bag, RTSP address or V4L2 device. Empty takes a driver's topic.")
     fps: float = setting(30.0, "The rate of an image folder.", "Hz", gt=0, le=1000)
@@ -65,7 +63,7 @@ class CameraNode(PortNode[CameraSettings]):
     def build(self) -> None:
         settings = self.settings
         enhancement = Model.open(settings.model).card.enhancement
-        self._enhance, self._colour = Enhancer(enhancement, Regions(settings.ignore)), enhancement.colour
+        self._enhance, self._colour = settings.enhancer(enhancement), enhancement.colour
         if settings.source:
             self._playing = False
             self._feed = Feed(
@@ -73,7 +71,7 @@ class CameraNode(PortNode[CameraSettings]):
                 settings.fps,
                 settings.loop,
                 self._colour,
-                now_s=lambda: self.get_clock().now().nanoseconds / 1e9,
+                now_s=self.now_s,
                 ready=lambda: self.active and self._playing,
                 wake=self._arrival.trigger,
             )
@@ -105,7 +103,7 @@ class CameraNode(PortNode[CameraSettings]):
                 self._from_feed(frame)
 
     def _from_feed(self, frame: Frame) -> None:
-        header = Header(stamp=Time(nanoseconds=round(frame.stamp_s * 1e9)).to_msg(), frame_id=self.settings.frame_id)
+        header = topics.header_at(frame.stamp_s, self.settings.frame_id)
         try:
             pixels = frame.require_pixels()
             with self.monitor.handling(header):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from std_msgs.msg import Header
 
@@ -15,7 +15,8 @@ from perception_core.messages import seconds
 
 T = TypeVar("T")
 
-_STALE_S = 1.25
+HARDWARE_ID = "keelwatch"
+STALE_S = 1.25
 _REPEAT_WARNING_S = 10.0
 # A backlog is worked off if that takes no longer than this. Otherwise its oldest frames are dropped.
 _CATCH_UP_S = 0.04
@@ -24,12 +25,12 @@ _CATCH_UP_S = 0.04
 class Monitor:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._totals = Counter(processed=0, dropped=0, unreadable=0)
         self._reported = self._totals.copy()
         self._reported_at = self._handled_at = time.monotonic()
         self._warned_at: dict[str, float] = {}
         self._cost_s = self._latency_s = 0.0
+        self._born_at = self._reported_at
         self.fault = ""  # while set, the node reports an error
         self.caution = ""  # or a warning
         self.values: dict[str, float] = {}  # beside the counts
@@ -37,6 +38,10 @@ class Monitor:
     @property
     def silent_s(self) -> float:
         return time.monotonic() - self._handled_at
+
+    def wake(self) -> None:
+        """Silence counts from now."""
+        self._handled_at = time.monotonic()
 
     def count(self, name: str, more: int = 1) -> None:
         self._totals[name] += more
@@ -69,26 +74,36 @@ class Monitor:
         self.count("dropped", len(waiting) - len(kept))
         return kept
 
-    def publish(self, idle: str) -> None:
-        """`idle` says why no frames are expected, or is empty."""
+    def error(self, stale: list[str]) -> str:
+        """What is wrong with a node at work, or an empty string. `stale` names the inputs that have stopped."""
+        silence = f"no frame for {self.silent_s:.1f} s" if self.silent_s > STALE_S else ""
+        inputs = f"nothing comes on {', '.join(stale)}" if stale else ""
+        return "; ".join(filter(None, [self.fault, silence * (not self.fault), inputs]))
+
+    def status(self, idle: str, stale: list[str]) -> DiagnosticStatus:
+        """Its rate and troubles are those since the last one. `idle` says why no frames are expected, or is empty."""
         now, new = time.monotonic(), self._totals - self._reported
         counted = [f"{count} {name}" for name, count in new.items() if name != "processed"]
         troubles = ", ".join(filter(None, [self.caution, *counted]))
         if idle:
             level, text = DiagnosticStatus.OK if idle != "inactive" else DiagnosticStatus.WARN, idle
-        elif self.fault or self.silent_s > _STALE_S:
-            level, text = DiagnosticStatus.ERROR, self.fault if self.fault else f"no frame for {self.silent_s:.1f} s"
+        elif text := self.error(stale):
+            level = DiagnosticStatus.ERROR
         else:
             level, text = DiagnosticStatus.WARN if troubles else DiagnosticStatus.OK, troubles or "ok"
         values = {
             "rate_hz": round(new["processed"] / max(now - self._reported_at, 1e-3), 1),
             "latency_ms": round(1000 * self._latency_s, 1),
             **self._totals,
+            "stale_inputs": " ".join(stale),
+            "uptime_s": round(now - self._born_at),
             **self.values,
         }
-        status = DiagnosticStatus(level=level, name=self._node.get_fully_qualified_name(), message=text)
-        status.values = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
-        self._publisher.publish(
-            DiagnosticArray(header=Header(stamp=self._node.get_clock().now().to_msg()), status=[status])
-        )
         self._reported, self._reported_at = self._totals.copy(), now
+        return DiagnosticStatus(
+            level=level,
+            name=self._node.get_fully_qualified_name(),
+            message=text,
+            hardware_id=HARDWARE_ID,
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )

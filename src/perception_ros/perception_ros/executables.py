@@ -4,6 +4,7 @@ import sys
 from functools import partial
 
 from perception_core.program import program
+from perception_ros.member import Member
 
 
 def run_alone(node: str) -> None:
@@ -11,7 +12,7 @@ def run_alone(node: str) -> None:
     with program(node.partition(":")[2]):
         from perception_ros.runner import run_nodes
 
-        run_nodes({node: {}}, sys.argv[1:], whole_graph=False)
+        run_nodes([Member(node)], sys.argv[1:], whole_graph=False)
 
 
 camera = partial(run_alone, "perception_ros.camera:CameraNode")

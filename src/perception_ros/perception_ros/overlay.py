@@ -1,5 +1,6 @@
 """The overlay node: tracks drawn on the frame, for a screen or a video file."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from perception_core.messages import seconds
 from perception_core.regions import Regions, RegionSettings
 from perception_core.settings import setting
 from perception_core.tracking.tracks import Tracks
-from perception_core.video_writer import VideoWriter
+from perception_core.video_writer import VideoWriter, free_name
 from perception_ros import topics
 from perception_ros.node import PortNode
 from perception_ros.pairing import Pairing
@@ -18,7 +19,7 @@ from perception_ros.parameters import NodeSettings
 
 
 class OverlaySettings(NodeSettings, RegionSettings):
-    video: str = setting("", "A new .mp4, .mkv or .mov file that also takes the overlay.")
+    video: str = setting("", "A .mp4, .mkv or .mov file that also takes the overlay. If it exists, NAME-2 does.")
 
 
 class OverlayNode(PortNode[OverlaySettings]):
@@ -33,15 +34,16 @@ class OverlayNode(PortNode[OverlaySettings]):
     def build(self) -> None:
         self._regions = Regions(self.settings.ignore)
         if self.settings.video:
-            self._writer = VideoWriter(Path(self.settings.video).expanduser())
+            self._writer = VideoWriter(free_name(Path(self.settings.video).expanduser()))
+        self.monitor.fault = ""
 
     def release(self) -> None:
-        if self._writer:
-            self._writer.close()
-        self._writer = None
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.close()
 
     def idle(self) -> str:
-        return "" if self._writer or self._overlay.listeners else "nobody watches"
+        return "" if self._writer or self.monitor.fault or self._overlay.listeners else "nobody watches"
 
     def draw(self, image: np.ndarray, tracks: Tracks) -> np.ndarray:
         return draw_tracks(image, tracks, self._regions)
@@ -55,4 +57,10 @@ class OverlayNode(PortNode[OverlaySettings]):
         picture = self.draw(self._blank if image is None else image, tracks)
         self._overlay.publish(header, picture)
         if self._writer:
-            self._writer.write(picture, seconds(header))
+            try:
+                self._writer.write(picture, seconds(header))
+            except OSError as error:  # A full disk must not end the lookout.
+                self.monitor.fault = f"the video has ended: {error.strerror}"
+                self.get_logger().error(self.monitor.fault)
+                with suppress(OSError):
+                    self.release()

@@ -1,6 +1,5 @@
 """Joins the messages that belong to one frame."""
 
-import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -41,21 +40,21 @@ class Pairing:
     """
 
     def __init__(self, node: PortNode, lead: Topic, extras: list[Topic], handler: Callable[..., None]) -> None:
-        self._handler = handler
+        self._handler, self._steady_s = handler, node.bus.steady_s
         self._pending: deque[tuple[float, Header, Any]] = deque()
         self._extras = [_Extra(node, topic, self._release) for topic in extras]
         node.input(lead, self._queue)
         node.on_tick.append(self._release)
 
     def _queue(self, header: Header, value: Any) -> None:
-        self._pending.append((time.monotonic(), header, value))
+        self._pending.append((self._steady_s(), header, value))
         self._release()
 
     def _release(self) -> None:
         while self._pending:
             arrived_at, header, value = self._pending[0]
             missing = [extra for extra in self._extras if extra.awaited(seconds(header))]
-            if missing and time.monotonic() - arrived_at < _PATIENCE_S:
+            if missing and self._steady_s() - arrived_at < _PATIENCE_S:
                 return
             for extra in missing:
                 extra.stalled = True  # Until it speaks again, no frame waits for it.

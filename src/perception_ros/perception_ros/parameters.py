@@ -6,8 +6,10 @@ from typing import Any, TypeVar
 from pydantic.fields import FieldInfo
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from perception_core.addresses import redact
+from perception_core.errors import InputError
 from perception_core.settings import Settings, leaves, setting
 
 S = TypeVar("S", bound=Settings)
@@ -29,8 +31,13 @@ def unit_and_range(field: FieldInfo) -> str:
     return ", ".join(filter(None, [extra["unit"], *limits]))
 
 
+def is_live(field: FieldInfo) -> bool:
+    extra: Any = field.json_schema_extra
+    return extra["live"]
+
+
 def declare(node: Node, settings_type: type[S]) -> tuple[S, set[str]]:
-    """Declare each field as a read-only parameter. Returns the settings, and the given names that are none of them.
+    """Declare each field as a parameter. Returns the settings, and the given names that are none of them.
 
     A value of `$NAME` is read from that environment variable. A password never reaches a readable parameter.
     """
@@ -47,13 +54,20 @@ def declare(node: Node, settings_type: type[S]) -> tuple[S, set[str]]:
         descriptor = ParameterDescriptor(
             description=field.description,
             additional_constraints=unit_and_range(field),
-            read_only=True,
+            read_only=not is_live(field),
             dynamic_typing=True,
         )
         node.declare_parameter(
             name, redact(value) if isinstance(value, str) else value, descriptor, ignore_override=True
         )
     return settings, {name for name in given if not node.has_parameter(name) and not name.startswith("qos_overrides.")}
+
+
+def changed(settings: S, given: list[Parameter]) -> S:
+    values = {each.name: each.value for each in given if each.name in type(settings).model_fields}
+    if odd := [name for name, value in values.items() if value is None or isinstance(value, bool)]:
+        raise InputError(f"{odd[0]} takes a number")
+    return settings.parse(dict(settings) | values, "refused")
 
 
 def _from_environment(value: Any) -> Any:

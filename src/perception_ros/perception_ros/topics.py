@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import cv2
 import numpy as np
+from builtin_interfaces.msg import Time
 from perception_msgs.msg import FrameFault, Track, TrackArray
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
@@ -33,6 +34,11 @@ class Topic(Generic[T]):
     decode: Callable[[Any], T]
     depth: int = 16  # of the queues
     latched: bool = False  # A late subscriber gets what was published before.
+
+
+def header_at(stamp_s: float, frame_id: str = "") -> Header:
+    sec, nanosec = divmod(max(round(stamp_s * 1e9), 0), 10**9)
+    return Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=frame_id)
 
 
 def _bytes(pixels: np.ndarray) -> array.array:

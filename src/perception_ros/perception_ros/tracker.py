@@ -7,9 +7,10 @@ from perception_core.boxes import Detections
 from perception_core.messages import seconds
 from perception_core.tracking import Tracker, TrackerSettings
 from perception_ros import topics
-from perception_ros.node import PortNode, live_ids
+from perception_ros.node import PortNode
 from perception_ros.pairing import Pairing
 from perception_ros.parameters import NodeSettings
+from perception_ros.silence import States
 
 
 class TrackerNodeSettings(NodeSettings, TrackerSettings):
@@ -20,13 +21,16 @@ class TrackerNode(PortNode[TrackerNodeSettings]):
     default_name, settings_type = "tracker", TrackerNodeSettings
 
     def connect(self) -> None:
-        self._tracks, self._states = self.output(topics.TRACKS), self.output(topics.TRACK_STATES)
+        self._tracks, self._states = self.output(topics.TRACKS), States(self)
         Pairing(self, topics.DETECTIONS, [topics.IMAGE, topics.CANDIDATES], self._step)
         self.input(topics.FRAME_FAULTS, self._unreadable, lead=False)
 
     def build(self) -> None:
-        self._tracker = Tracker(self.settings, ids=live_ids)
+        self._tracker = Tracker(self.settings, ids=self.bus.ids)
         self._newest_id = 0
+
+    def tune(self) -> None:
+        self._tracker.settings = self.settings
 
     def _step(
         self, header: Header, detections: Detections, image: np.ndarray | None, candidates: Detections | None

@@ -13,7 +13,7 @@ from perception_core.tracking.tracks import Tracks
 from target_fusion import radar, reports
 from target_fusion.chart import KNOT_M_S, Chart, on_chart, polar
 from target_fusion.listing import Listing, compass_deg, plain
-from target_fusion.lookout import FRAME_LASTS_S, Lookout
+from target_fusion.lookout import SILENT_AFTER_S, Lookout
 from target_fusion.nmea import NmeaReader
 from target_fusion.ownship import FIX_LASTS_S, HEADING_LASTS_S, OwnShip
 from target_fusion.picture import FAULT, OK, STALE, Own, Picture
@@ -55,7 +55,7 @@ class Fusion:
         self._listing = Listing(settings, self.world, self.registry, self._ids)
         self._own = Situation(-inf, self._ship, self._poses)
         patience_s = {AIS: settings.ais_silence_s, **dict.fromkeys(self.radars, settings.radar_memory_s)}
-        patience_s |= dict.fromkeys(self.lookouts, FRAME_LASTS_S) | {"gnss": FIX_LASTS_S, "heading": HEADING_LASTS_S}
+        patience_s |= dict.fromkeys(self.lookouts, SILENT_AFTER_S) | {"gnss": FIX_LASTS_S, "heading": HEADING_LASTS_S}
         self._sensors = Sensors(patience_s, {*settings.cameras, *settings.radars})
         self._radar_targets: dict[str, dict[int, tuple[reports.RadarTarget, float]]] = defaultdict(dict)
         self._scans: list[tuple[float, str, str, reports.Echoes]] = []
@@ -74,6 +74,10 @@ class Fusion:
     def utc_lead_s(self) -> float:
         """How far GNSS time is ahead of the stamps on its sentences."""
         return -self._utc.lag_s("gnss")
+
+    def set_alert_limits(self, given: FusionSettings) -> None:
+        limits = {"cpa_m": given.cpa_m, "tcpa_s": given.tcpa_s}
+        self.settings = self._listing.settings = self.settings.model_copy(update=limits)
 
     def take(self, value: Any, stamp_s: float, sensor: str = "", frame_id: str = "") -> None:
         """`value` is a line of NMEA, a camera's `Tracks`, or one of `reports`. `sensor` names its camera or radar."""

@@ -41,7 +41,7 @@ def compass_deg(angle: Any, decimals: int = 1) -> Any:
 
 class Listing:
     def __init__(self, settings: FusionSettings, world: World, registry: Registry, ids: Iterator[int]) -> None:
-        self._settings, self._world, self._registry, self._ids = settings, world, registry, ids
+        self.settings, self._world, self._registry, self._ids = settings, world, registry, ids
 
     def __call__(
         self, sights: list[Sight], own: Situation, hears_ais: bool, degraded: bool
@@ -85,7 +85,7 @@ class Listing:
         return by_serial
 
     def _located(self, seen: dict[int, list[Sight]], own: Situation, can_tell: bool, degraded: bool) -> list[Target]:
-        rows, settings = self._world.rows[self._world.rows["confirmed"]], self._settings
+        rows, settings = self._world.rows[self._world.rows["confirmed"]], self.settings
         covariance = rows["P"].copy()
         covariance[:, :2, :2] += rows["bias"] * (rows["echo_s"] > rows["ais_s"] + AIS_LEADS_S)[:, None, None]
         states = rows["x"].copy()

@@ -18,6 +18,7 @@ from target_fusion.situation import Situation
 from target_fusion.world import World
 
 FRAME_LASTS_S = 2.0
+SILENT_AFTER_S = 1.5
 _WAITS_S = (0.0, 0.15, 0.5, 1.2)  # A frame's pose may come after it, so older frames are tried too.
 _GRACE_S = 2.0  # for which a box keeps a target that has stopped fitting
 _COURTING_S = 2.0  # for which a known boat must fit a known target, since it may only be passing in front of it

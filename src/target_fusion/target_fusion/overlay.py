@@ -1,7 +1,5 @@
 """The vessel graph's overlay: each box with its target's name and range, and if wanted, a plan beside it."""
 
-import time
-
 import numpy as np
 from std_msgs.msg import Header
 
@@ -29,10 +27,10 @@ class TargetOverlayNode(OverlayNode):
     def connect(self) -> None:
         super().connect()
         self._show_picture(Picture(0), -np.inf)
-        self.input(topics.TARGETS, self._take, lead=False)
+        self.input(topics.TARGETS, self._take, lead=False).patience_s = _LASTS_S
 
     def _take(self, _: Header, picture: Picture) -> None:
-        self._show_picture(picture, time.monotonic())
+        self._show_picture(picture, self.bus.steady_s())
 
     def _show_picture(self, picture: Picture, heard_at: float) -> None:
         targets = {target.id: target for target in picture.targets}
@@ -47,7 +45,7 @@ class TargetOverlayNode(OverlayNode):
         }
 
     def draw(self, image: np.ndarray, tracks: Tracks) -> np.ndarray:
-        if self._picture.sensors and time.monotonic() - self._heard_at > _LASTS_S:
+        if self._picture.sensors and self.bus.steady_s() - self._heard_at > _LASTS_S:
             self._show_picture(Picture(0), -np.inf)
         drawn = draw_tracks(image, tracks, self._regions, self._labels)
         if self.settings.plan:

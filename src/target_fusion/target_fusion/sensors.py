@@ -1,11 +1,13 @@
 """Whether each sensor is alive, and how far the inputs' clocks are apart."""
 
 from collections import defaultdict, deque
+from math import inf
 from statistics import median
 
 from target_fusion.picture import ABSENT, FAULT, OK, STALE, SensorState
 
 SET_BACK_S = 5.0  # A clock that goes back by more, as that of a bag that loops, starts all afresh.
+STEADY_PATIENCE_S = 1.6  # for what reports each second
 _AHEAD_S, _CLOCK_LASTS_S = 2.0, 10.0
 
 
@@ -28,6 +30,19 @@ class Sensors:
         if age_s < -_AHEAD_S:
             fault = f"its stamps are {-age_s:.0f} s ahead"
         return SensorState(FAULT, age_s, fault) if fault else SensorState(OK, max(age_s, 0.0))
+
+
+class Pulse:
+    """Own ship's instruments speak each second, so a feed that carries them is missed at once. AIS may pause."""
+
+    def __init__(self) -> None:
+        self._beats_s = deque([-inf] * 3, maxlen=3)
+
+    def patience_s(self, line: str, now_s: float, otherwise_s: float) -> float:
+        """How long the feed may be silent after this line."""
+        if "VDM," not in line and now_s - self._beats_s[-1] > 0.6:
+            self._beats_s.append(now_s)
+        return STEADY_PATIENCE_S if now_s - self._beats_s[0] < 3.4 else otherwise_s
 
 
 class Clocks:

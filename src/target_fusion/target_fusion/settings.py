@@ -58,8 +58,8 @@ class FusionSettings(Settings):
         None, "Magnetic variation, east positive, where no sentence gives it.", "°", ge=-180, le=180
     )
     sway_deg: float = setting(3.0, "How much the ship rolls and pitches, without `imu`. 0 ashore.", "°", ge=0, le=45)
-    cpa_m: float = setting(500.0, "A closest approach within this raises an alert.", "m", ge=0)
-    tcpa_s: float = setting(720.0, "How far ahead a closest approach raises an alert.", "s", ge=0)
+    cpa_m: float = setting(500.0, "A closest approach within this raises an alert.", "m", live=True, ge=0)
+    tcpa_s: float = setting(720.0, "How far ahead a closest approach raises an alert.", "s", live=True, ge=0)
     ais_silence_s: float = setting(30.0, "After this long without AIS, no vessel is said to lack it.", "s", gt=0)
     ais_memory_s: float = setting(420.0, "How long a vessel outlasts its last AIS report.", "s", gt=0, le=86400)
     radar_memory_s: float = setting(15.0, "How long a target outlasts its last radar report.", "s", gt=0, le=600)

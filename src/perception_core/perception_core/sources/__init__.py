@@ -1,5 +1,6 @@
 """Where frames come from, other than a topic."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,11 +21,18 @@ class Recording:
 
 
 def is_live(source: str) -> bool:
-    return "://" in source or Path(source).is_char_device()
+    """A camera that is unplugged counts too, so that a node which starts without it waits for it."""
+    return "://" in source or Path(source).is_char_device() or bool(re.match(r"/dev/(video\d|v4l/)", source))
 
 
 def is_bag(path: Path) -> bool:
-    return (path / "metadata.yaml").exists() or path.suffix.lower() in (".bag", ".db3", ".mcap")
+    if not path.is_dir():
+        return path.suffix.lower() in (".bag", ".db3", ".mcap")
+    if (path / "metadata.yaml").exists():
+        return True
+    # A recorder that was killed leaves only its numbered files, as does a ROS 1 recorder that splits.
+    parts = [re.fullmatch(r"(.*)_\d+\.(bag|db3|mcap)(-wal|-shm)?", file.name) for file in path.glob("[!.]*")]
+    return all(parts) and len({part[1] for part in parts if part}) == 1
 
 
 def recorded(source: str | Path) -> Path:

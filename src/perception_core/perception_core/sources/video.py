@@ -10,7 +10,7 @@ import numpy as np
 
 from perception_core.addresses import redact, with_password
 from perception_core.errors import InputError
-from perception_core.frames import Frame
+from perception_core.frames import MAX_PHOTO_PIXELS, MAX_PIXELS, Frame
 from perception_core.palettes import is_vivid
 
 _OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 5.0, 1.5
@@ -26,6 +26,10 @@ def open_video(path: Path, fps: float, colour: bool, first_s: float) -> tuple[It
     if not container.streams.video:
         container.close()
         raise InputError(f"{path} has no video")
+    codec = container.streams.video[0].codec_context
+    if codec and codec.width * codec.height > (limit := MAX_PHOTO_PIXELS if colour else MAX_PIXELS):
+        container.close()
+        raise InputError(f"{path} has frames above the limit of {limit:,} pixels")
     return _read_file(container, path, fps, colour, first_s), container.streams.video[0].frames or None
 
 
@@ -80,7 +84,7 @@ def read_live(source: str, colour: bool = False) -> Iterator[Frame]:
             for packet in container.demux(video=0):
                 for picture in _decode(packet):
                     yield _frame(picture, time.time(), name, colour)
-    except av.FFmpegError as error:
+    except (av.FFmpegError, OSError) as error:
         cause = error.strerror  # The error as a whole holds the address, password and all.
     else:
         cause = "the stream ended"

@@ -44,17 +44,25 @@ _TRACK = np.dtype(
 
 class TrackerSettings(RegionSettings):
     confirm_hits: int = setting(
-        3, "Least detections before a track is published. More reject clutter but warn later.", "frames", ge=1
+        3,
+        "Least detections before a track is published. More reject clutter but warn later.",
+        "frames",
+        live=True,
+        ge=1,
     )
     proof_s: float = setting(
-        5.0, "How long a doubtful track must be seen while boxes flicker, as among whitecaps. 0 never waits.", "s", ge=0
+        5.0,
+        "How long a doubtful track must be seen while boxes flicker, as among whitecaps. 0 never waits.",
+        "s",
+        live=True,
+        ge=0,
     )
-    coast_s: float = setting(0.5, "How long an unseen track is published at its predicted place.", "s", ge=0)
+    coast_s: float = setting(0.5, "How long an unseen track is published at its predicted place.", "s", live=True, ge=0)
     memory_s: float = setting(
-        2.0, "How long an unseen track can get its ID back. Longer risks a wrong match.", "s", ge=0
+        2.0, "How long an unseen track can get its ID back. Longer risks a wrong match.", "s", live=True, ge=0
     )
     max_age: int = setting(
-        3, "However slow the frames come, an unseen track is remembered for this many.", "frames", ge=1
+        3, "However slow the frames come, an unseen track is remembered for this many.", "frames", live=True, ge=1
     )
     csrt: Literal["recovery", "always", "never"] = setting(
         "recovery",
@@ -64,7 +72,7 @@ class TrackerSettings(RegionSettings):
     csrt_per_frame: int = setting(
         1, "Tracks that recovery follows in one frame, in turns. It caps the cost.", "tracks", ge=1
     )
-    csrt_max_s: float = setting(5.0, "How long CSRT may carry a track without a detection.", "s", ge=0)
+    csrt_max_s: float = setting(5.0, "How long CSRT may carry a track without a detection.", "s", live=True, ge=0)
     camera_motion: bool = setting(True, "Take the camera's roll, pitch and pan out before associating.")
 
 
@@ -74,11 +82,11 @@ class Tracker:
     def __init__(
         self, settings: TrackerSettings | None = None, rule: Rule | None = None, ids: Iterator[int] | None = None
     ) -> None:
-        self._settings = settings or TrackerSettings()
-        if self._settings.csrt != "never":
+        self.settings = settings or TrackerSettings()
+        if self.settings.csrt != "never":
             require_csrt()
         self._rule, self._ids = rule or Rule(), ids or itertools.count(1)
-        self.regions = Regions(self._settings.ignore)
+        self.regions = Regions(self.settings.ignore)
         self._health, self._camera = Health(), CameraMotion(self.regions)
         self._tracks = np.zeros(0, _TRACK)
         self._flicker = proof.Flicker()
@@ -99,7 +107,7 @@ class Tracker:
 
         `candidates` may add weak boxes, which keep a track alive and never start one.
         """
-        settings = self._settings
+        settings = self.settings
         elapsed_s = self._advance(stamp_s, frame)
         fault = "" if frame is None else self._health(self.regions.blank(frame), elapsed_s)
         frame = None if fault == FLAT else frame
@@ -130,7 +138,7 @@ class Tracker:
         tracks = self._tracks
         xyxy = tracks["box"] if self._shape is None else boxes.clip(tracks["box"], self._shape)
         shown = (
-            (tracks["id"] > 0) & (tracks["unseen_s"] <= self._settings.coast_s) & (boxes.sizes(xyxy).min(axis=1) > 0.1)
+            (tracks["id"] > 0) & (tracks["unseen_s"] <= self.settings.coast_s) & (boxes.sizes(xyxy).min(axis=1) > 0.1)
         )
         tracks = tracks[shown]
         return Tracks(
@@ -145,13 +153,13 @@ class Tracker:
 
     def _steady(self) -> np.ndarray:
         """The tracks with enough detections to be remembered through a gap, whether or not they are confirmed yet."""
-        return self._tracks["hits"] >= self._settings.confirm_hits
+        return self._tracks["hits"] >= self.settings.confirm_hits
 
     def _advance(self, stamp_s: float, frame: np.ndarray | None) -> float:
         """The time since the last step. Tracking starts afresh where the old tracks say nothing about this frame."""
         elapsed_s = 0.0 if self._stamp_s is None else stamp_s - self._stamp_s
         shape = self._shape if frame is None else frame.shape
-        outage = elapsed_s > max(self._settings.memory_s, self._settings.max_age * self._period_s)
+        outage = elapsed_s > max(self.settings.memory_s, self.settings.max_age * self._period_s)
         if outage or elapsed_s < -_MAX_STAMP_JITTER_S or self._shape not in (None, shape):
             self._tracks = self._tracks[:0]
         self._stamp_s, self._shape, self._steps = stamp_s, shape, self._steps + 1
@@ -170,7 +178,7 @@ class Tracker:
 
     def _predict(self, elapsed_s: float, frame: np.ndarray | None, blind: bool) -> None:
         tracks = self._tracks
-        camera = self._camera(frame) if frame is not None and self._settings.camera_motion else np.eye(2, 3)
+        camera = self._camera(frame) if frame is not None and self.settings.camera_motion else np.eye(2, 3)
         motion.predict(tracks, elapsed_s, camera, self._pace)
         tracks["box"], tracks["origin"] = motion.xyxy(tracks), Origin.PREDICTED
         tracks["misses"] += 1
@@ -178,7 +186,7 @@ class Tracker:
         tracks["undetected_s"] += elapsed_s
         # A closed shutter is no evidence that a boat has gone.
         self._blind_s = self._blind_s + elapsed_s if blind else 0.0
-        if not 0 < self._blind_s <= self._settings.memory_s:
+        if not 0 < self._blind_s <= self.settings.memory_s:
             tracks["unseen_s"] += elapsed_s * self._pace
 
     def _shift_onto(self, detections: Detections) -> None:
@@ -211,15 +219,15 @@ class Tracker:
         tracks["origin"][rows] = Origin.DETECTED
         tracks["hits"][rows] += 1
         tracks["misses"][rows] = tracks["undetected_s"][rows] = tracks["unseen_s"][rows] = 0
-        if frame is not None and self._settings.csrt != "never":
+        if frame is not None and self.settings.csrt != "never":
             tracks["follower"][rows] = [Follower(frame, xyxy) for xyxy in found.xyxy]
 
     def _due_for_recovery(self) -> np.ndarray:
         """The lost tracks whose turn it is, those that waited longest first."""
         tracks = self._tracks
-        lost = np.flatnonzero((tracks["id"] > 0) & (tracks["misses"] >= self._settings.csrt_after_misses))
-        lost = lost[tracks["undetected_s"][lost] <= self._settings.csrt_max_s]
-        return lost[np.argsort(tracks["followed_step"][lost], kind="stable")[: self._settings.csrt_per_frame]]
+        lost = np.flatnonzero((tracks["id"] > 0) & (tracks["misses"] >= self.settings.csrt_after_misses))
+        lost = lost[tracks["undetected_s"][lost] <= self.settings.csrt_max_s]
+        return lost[np.argsort(tracks["followed_step"][lost], kind="stable")[: self.settings.csrt_per_frame]]
 
     def _follow(self, rows: np.ndarray, frame: np.ndarray | None) -> None:
         for row in rows:
@@ -242,7 +250,7 @@ class Tracker:
             boxes.iou(tracks["box"][rows], tracks["box"][tracks["origin"] == Origin.DETECTED]).max(axis=1, initial=0)
             > 0.3
         )
-        refused = taken | (tracks["undetected_s"][rows] > self._settings.csrt_max_s)
+        refused = taken | (tracks["undetected_s"][rows] > self.settings.csrt_max_s)
         rows, dropped = rows[~refused], rows[refused]
         tracks["box"][dropped], tracks["origin"][dropped] = motion.xyxy(tracks[dropped]), Origin.PREDICTED
         motion.correct(tracks, rows, tracks["box"][rows])
@@ -250,7 +258,7 @@ class Tracker:
 
     def _end_lost(self) -> None:
         tracks = self._tracks
-        remembered = (tracks["unseen_s"] <= self._settings.memory_s) | (tracks["misses"] <= self._settings.max_age)
+        remembered = (tracks["unseen_s"] <= self.settings.memory_s) | (tracks["misses"] <= self.settings.max_age)
         self._tracks = tracks[np.where(self._steady(), remembered, tracks["misses"] <= _TENTATIVE_MISSES)]
 
     def _start(self, detections: Detections, frame: np.ndarray | None) -> None:
@@ -267,7 +275,7 @@ class Tracker:
         rows = np.flatnonzero((tracks["id"] == 0) & (tracks["misses"] == 0))
         if len(rows):
             tracks["proof_s"][rows] += elapsed_s * self._pace * proof.weight(tracks["score"][rows])
-            proved = self._steady() & (tracks["proof_s"] >= flicker * self._settings.proof_s)
+            proved = self._steady() & (tracks["proof_s"] >= flicker * self.settings.proof_s)
             rows = rows[proved[rows] & (tracks["score"][rows] >= detections.scores.min(initial=np.inf))]
             tracks["id"][rows] = list(itertools.islice(self._ids, len(rows)))
 

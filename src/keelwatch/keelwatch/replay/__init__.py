@@ -1,0 +1,1 @@
+"""Regression tests from bags. Only `player` and `recorder` need ROS."""
