@@ -6,6 +6,9 @@ import cv2
 import numpy as np
 
 MAX_BOXES = 1000  # in one frame; past it the best scores are kept
+# Between a column of corners and one of centre and size.
+TO_SHAPE = np.array([[0.5, 0, 0.5, 0], [0, 0.5, 0, 0.5], [-1, 0, 1, 0], [0, -1, 0, 1]])
+TO_CORNERS = np.array([[1, 0, -0.5, 0], [0, 1, 0, -0.5], [1, 0, 0.5, 0], [0, 1, 0, 0.5]])
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,10 @@ class Detections:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Detections":
         return Detections(self.xyxy[rows], self.scores[rows], self.classes[rows])
+
+    def take(self, rows: np.ndarray) -> "Detections":
+        """Faster than indexing, for row numbers."""
+        return Detections(self.xyxy.take(rows, axis=0), self.scores.take(rows), self.classes.take(rows))
 
 
 def centres(xyxy: np.ndarray) -> np.ndarray:

@@ -64,3 +64,12 @@ def _checked(pixels: np.ndarray, limit: int) -> np.ndarray:
     else:
         pixels = pixels.astype(np.float32, copy=False)
     return pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
+
+
+def shrunk(grey: np.ndarray, factor: int) -> np.ndarray:
+    """The means of blocks of `factor` pixels a side. OpenCV halves several times as fast as it shrinks by more."""
+    rows, columns = (max(side // factor, 1) for side in grey.shape)
+    grey = grey[: rows * factor, : columns * factor]
+    while factor % 2 == 0 and factor > 2:
+        grey = cv2.resize(grey, (columns * (factor := factor // 2), rows * factor), interpolation=cv2.INTER_AREA)
+    return cv2.resize(grey, (columns, rows), interpolation=cv2.INTER_AREA)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from perception_core.enhance import noise_sigma
+from perception_core.frames import shrunk
 
 FLAT, FROZEN, SILENT = "flat", "frozen", "silent"
 # A 9 Hz camera on a 30 or 60 Hz link repeats each picture for up to 0.12 s.
@@ -12,8 +13,7 @@ _FROZEN_AFTER_S = 0.15
 
 def is_flat(enhanced: np.ndarray) -> bool:
     """Whether nothing stands out from the noise, as behind a closed shutter, a cap or thick fog."""
-    means = cv2.resize(enhanced, (-(-enhanced.shape[1] // 4), -(-enhanced.shape[0] // 4)), interpolation=cv2.INTER_AREA)
-    darkest, brightest, _, _ = cv2.minMaxLoc(means)
+    darkest, brightest, _, _ = cv2.minMaxLoc(shrunk(enhanced, 4))
     # Over 4x4 pixels pure noise spans about 2.2 deviations. The rest allows for stripes and rounding.
     return brightest - darkest <= 4 * noise_sigma(enhanced) + 8
 

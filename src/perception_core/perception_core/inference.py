@@ -3,9 +3,11 @@
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
+from weakref import WeakValueDictionary
 
 import cv2
 import numpy as np
@@ -58,6 +60,15 @@ class Runtime:
         return self._infer(np.require(frame, requirements=["C", "WRITEABLE"])[None, None])
 
 
+@dataclass
+class _Compiled:
+    network: Any
+
+
+# The cameras of one process share a network, and so its threads and its place in the CPU's cache.
+_COMPILED: "WeakValueDictionary[tuple, _Compiled]" = WeakValueDictionary()
+
+
 class _OpenVino:
     """Compiled for one frame size it is a sixth faster, with the same results, but compiling takes 50 frames' time.
 
@@ -69,6 +80,7 @@ class _OpenVino:
         import openvino
 
         self._core, self._onnx = openvino.Core(), onnx
+        self._held: dict[bool, _Compiled] = {}
         self._config = {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_NUM_THREADS": settings.threads,
@@ -83,17 +95,21 @@ class _OpenVino:
         if batch.shape != self._fixed_shape and len(set(self._recent)) == 1:
             self._fixed, self._fixed_shape = self._compile(batch.shape), batch.shape
         request = self._fixed if batch.shape == self._fixed_shape else self._any_size
-        return request.infer([batch], share_inputs=True, share_outputs=True).to_tuple()
+        return request.infer(batch, share_inputs=True, share_outputs=True).to_tuple()
 
     @cached_property
     def _any_size(self) -> Any:
         return self._compile(None)
 
     def _compile(self, shape: tuple[int, ...] | None) -> Any:
-        network = self._core.read_model(self._onnx)
-        if shape:
-            network.reshape(list(shape))
-        return self._core.compile_model(network, "CPU", self._config).create_infer_request()
+        key = self._onnx, shape, *self._config.values()
+        if not (compiled := _COMPILED.get(key)):
+            network = self._core.read_model(self._onnx)
+            if shape:
+                network.reshape(list(shape))
+            compiled = _COMPILED[key] = _Compiled(self._core.compile_model(network, "CPU", self._config))
+        self._held[bool(shape)] = compiled
+        return compiled.network.create_infer_request()
 
 
 def cache_folder(name: str) -> Path:

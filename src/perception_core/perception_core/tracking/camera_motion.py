@@ -1,11 +1,13 @@
 """How the whole picture moved between two frames, from sparse optical flow."""
 
 from functools import partial
+from statistics import median
 from typing import Any
 
 import cv2
 import numpy as np
 
+from perception_core.frames import shrunk
 from perception_core.regions import Regions
 
 _WORKING_SIDE_PX = 200
@@ -21,19 +23,19 @@ class CameraMotion:
         self._mask: np.ndarray | None = None
         self._previous: np.ndarray = np.empty(0, np.uint8)
 
-    def __call__(self, frame: np.ndarray) -> np.ndarray:
-        """The 2x3 similarity from the previous frame to this one. Without features to follow, no motion."""
+    def __call__(self, frame: np.ndarray, wanted: bool = True) -> np.ndarray:
+        """The 2x3 similarity from the previous frame to this one. Without features, or unless `wanted`, no motion."""
         # Shrinking also averages out the sensor's fixed pattern, which would vote for no motion.
         shrink = -(-max(frame.shape) // _WORKING_SIDE_PX)
         rows, columns = (side // shrink for side in frame.shape)
         if min(rows, columns) < 16:
             return np.eye(2, 3)
-        small = cv2.resize(frame[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA)
+        small = shrunk(frame, shrink)
         previous, self._previous = self._previous, small
         if self._regions and previous.shape != small.shape:
             watched = self._regions.watched(frame.shape)[::shrink, ::shrink][:rows, :columns]
             self._mask = cv2.erode(watched, np.ones((_WINDOW_PX, _WINDOW_PX), np.uint8))
-        motion = _similarity(previous, small, self._mask) if previous.shape == small.shape else None
+        motion = _similarity(previous, small, self._mask) if wanted and previous.shape == small.shape else None
         if motion is None:
             return np.eye(2, 3)
         motion[:, 2] = shrink * (motion[:, 2] + 0.5 - motion[:, :2].sum(axis=1) / 2)
@@ -62,7 +64,7 @@ def _similarity(before: np.ndarray, after: np.ndarray, mask: np.ndarray | None) 
     if len(corners) < _MIN_POINTS:
         return None
     # Through a wide lens, a fast pan is only roughly a similarity.
-    slack_px = 0.5 + 0.15 * float(np.median(np.linalg.norm(moved - corners, axis=2)))
+    slack_px = 0.5 + 0.15 * median(np.hypot(*(moved - corners)[:, 0].T).tolist())
     motion, agreeing = cv2.estimateAffinePartial2D(corners, moved, ransacReprojThreshold=slack_px, maxIters=100)
     if motion is None or agreeing.sum() < max(_MIN_POINTS, 0.45 * len(corners)):
         return None

@@ -15,7 +15,7 @@ _MIN_SIDE_PX, _MAX_STEP_PX = 14, 3
 _MAX_WANDER = 20  # from the window's middle, in its pixels
 _LOOKS = 36  # the side of the patch that is compared: the target and some of its surroundings
 _SEARCH = 3
-_MIN_LIKENESS = 0.6
+_MIN_LIKENESS, _WORTH_A_START = 0.6, 0.55
 _MIN_CONTRAST = 0.35  # as a share of the contrast at the last detection
 
 
@@ -46,9 +46,14 @@ class Follower:
         """The target's box near `expected_xy`, or None if what is there doesn't look like it any more."""
         if self._detected:
             self._learn(*self._detected)
-        if self._csrt is None:
-            self._csrt, self._at = _new_csrt(self._first), _MIDDLE
+        self._at = _MIDDLE if self._csrt is None else self._at
         window, before = self._window(frame, expected_xy), self._at
+        if self._csrt is None:
+            # A start costs twenty times this look, and most lost targets are gone.
+            around = _detail(window, _MIDDLE, 3 * _TARGET)
+            if cv2.minMaxLoc(cv2.matchTemplate(around, self._looks, cv2.TM_CCOEFF_NORMED))[1] < _WORTH_A_START:
+                return None
+            self._csrt = _new_csrt(self._first)
         claimed, (x, y, width, height) = self._csrt.update(window)
         self._at = np.array([x + width / 2, y + height / 2])
         found = self._verify(window) if claimed else None

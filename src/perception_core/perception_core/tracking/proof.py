@@ -30,8 +30,9 @@ class Flicker:
             lasting = 0
             if len(self._new):
                 lasting = int((boxes.iou(self._new, boxes.grow(seen_xyxy, _MARGIN_PX)) > 0.3).any(axis=1).sum())
-            self._new = boxes.grow(unmatched_xyxy[:_MAX_COUNTED], _MARGIN_PX)
+            self._new = unmatched_xyxy[:_MAX_COUNTED]
             if len(self._new):
+                self._new = boxes.grow(self._new, _MARGIN_PX)
                 self._new = self._new[~boxes.intersections(self._new, np.vstack(self._recent)).any(axis=1)]
             self._frames = min(self._frames + 1, _MEAN_FRAMES)
             self._level += (len(self._new) / _FULL_NEW + lasting / _FULL_LASTING - self._level) / self._frames
