@@ -25,7 +25,10 @@ lint: $(VENV)/.has-lint $(VENV)/.has-train
 setup: $(VENV)/.has-messages
 
 bench: setup $(VENV)/.has-bench $(VENV)/.has-train .venv-peer/.ready
-	$(VENV)/bin/python bench/detector.py --peer-python .venv-peer/bin/python
+	$(VENV)/bin/python bench/speed.py --peer-python .venv-peer/bin/python
+	$(VENV)/bin/python bench/speed.py --peer-python .venv-peer/bin/python --no-bf16 --only 640x512
+	$(VENV)/bin/python bench/graphs.py
+	$(VENV)/bin/python bench/graphs.py --no-bf16
 	$(VENV)/bin/python bench/latency.py
 	$(VENV)/bin/python bench/tracking.py --peer-python .venv-peer/bin/python --data $(DATA)
 	$(VENV)/bin/python bench/empty_sea.py
@@ -36,6 +39,10 @@ bench: setup $(VENV)/.has-bench $(VENV)/.has-train .venv-peer/.ready
 	$(VENV)/bin/python bench/fusion_accuracy.py --data $(DATA)
 	$(VENV)/bin/python bench/fusion_speed.py
 	$(VENV)/bin/python bench/fusion_topics.py
+	$(VENV)/bin/python bench/replays.py
+	$(VENV)/bin/python bench/faults.py
+	unshare -rn $(VENV)/bin/python bench/faults.py --link 3 --link 30
+	$(VENV)/bin/python bench/soak.py
 	$(VENV)/bin/python bench/gamma.py --data $(DATA) --out runs/gamma
 
 # glibc would hand each large tensor back to the kernel, which costs a quarter of the speed.

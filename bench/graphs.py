@@ -1,4 +1,4 @@
-"""The ship graph through topics, the command line and replay: its start, memory, and small and large loads."""
+"""The graphs through topics, the command line and replay: start, memory, and small and large loads."""
 
 import os
 import signal
@@ -19,11 +19,17 @@ from rclpy.serialization import serialize_message
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 import loads
+from crack_clips import survey_clip
 from keelwatch import bag_types
 from keelwatch.probe import Probe
+from perception_core.sources import open_recording
 from perception_ros import dds, topics
 
 KEELWATCH = [sys.executable, "-m", "keelwatch"]
+COMMANDS = {
+    "ships": ("detect --out a.jsonl", "track --out b.jsonl", "replay --update c.jsonl"),
+    "cracks": ("inspect --out survey", "replay --graph cracks --update c.jsonl"),
+}
 STAMP = struct.Struct("<iI")  # after the four bytes that name the encoding
 
 
@@ -40,25 +46,27 @@ def peak_mb(pid: int) -> float:
 
 
 @contextmanager
-def running(groups: list[list[str]], options: list[str]) -> Iterator[tuple[Probe, list[subprocess.Popen]]]:
+def running(graph: str, groups: list[list[str]], options: list[str]) -> Iterator[tuple[Probe, list[subprocess.Popen]]]:
     """A process for each group of cameras."""
     namespace = f"/bench_{os.getpid()}_{time.monotonic_ns()}"
     with Probe(namespace) as probe:
         graphs = [
             subprocess.Popen(
-                [*KEELWATCH, "run", "ships", "--namespace", namespace, "--cameras", ",".join(group), *options]
+                [*KEELWATCH, "run", graph, "--namespace", namespace, "--cameras", ",".join(group), *options]
             )
             for group in groups
         ]
         try:
             yield probe, graphs
         finally:
-            for graph in graphs:
-                graph.send_signal(signal.SIGINT)
-                graph.wait()
+            for process in graphs:
+                process.send_signal(signal.SIGINT)
+                process.wait()
 
 
-def over_topics(cameras: list[list[np.ndarray]], processes: int, seconds: int, options: list[str]) -> str:
+def over_topics(
+    cameras: list[list[np.ndarray]], processes: int, seconds: int, options: list[str], graph: str = "ships"
+) -> str:
     """This process is every camera's driver, on the same cores. The cameras' frames are spread over each period."""
     names, frames, delays_ms = [f"c{index}" for index in range(len(cameras))], [*map(serialised, cameras)], []
 
@@ -66,7 +74,7 @@ def over_topics(cameras: list[list[np.ndarray]], processes: int, seconds: int, o
         sec, nanosec = STAMP.unpack_from(data, 4)
         delays_ms.append((time.time_ns() - sec * 10**9 - nanosec) / 1e6)
 
-    with running([names[first::processes] for first in range(processes)], options) as (probe, graphs):
+    with running(graph, [names[first::processes] for first in range(processes)], options) as (probe, graphs):
         publishers = [probe.raw_publisher(replace(topics.IMAGE_RAW, name=f"{name}/image_raw")) for name in names]
         for name in names:
             probe.node.create_subscription(topics.TRACKS.message_type, f"{name}/tracks", note, 100, raw=True)
@@ -80,14 +88,14 @@ def over_topics(cameras: list[list[np.ndarray]], processes: int, seconds: int, o
                 frame, camera = divmod(count, len(names))
                 publishers[camera].publish(stamped(frames[camera][frame % len(frames[camera])], time.time_ns()))
         probe.spin(1)
-        megabytes = sum(peak_mb(graph.pid) for graph in graphs)
+        megabytes = sum(peak_mb(process.pid) for process in graphs)
     latency = "median {:.1f} ms, p95 {:.1f} ms".format(*np.percentile(delays_ms, [50, 95]))
     return f"{len(delays_ms) / sent:.2%} of {sent} frames, {latency}, {megabytes:.0f} MB"
 
 
 def first_detection_s(frames: list[np.ndarray], options: list[str]) -> float:
     [data], start_s = serialised(frames[:1]), time.monotonic()
-    with running([["c"]], options) as (probe, _):
+    with running("ships", [["c"]], options) as (probe, _):
         camera = probe.raw_publisher(replace(topics.IMAGE_RAW, name="c/image_raw"))
         received = probe.record(replace(topics.DETECTIONS, name="c/detections"))
         for _ in probe.paced(range(30 * loads.FPS), loads.FPS):
@@ -97,11 +105,11 @@ def first_detection_s(frames: list[np.ndarray], options: list[str]) -> float:
     raise TimeoutError("no detection")
 
 
-def from_a_bag(frames: list[np.ndarray], seconds: int, bf16: bool) -> str:
+def from_a_bag(frames: list[np.ndarray], seconds: int, bf16: bool, graph: str = "ships") -> str:
     """Each command from its start to its end."""
     data, count, results = serialised(frames), seconds * loads.FPS, []
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "my.yaml").write_text(f"/**/ship_detector: {{ros__parameters: {{bf16: {bf16}}}}}")
+        Path(folder, "my.yaml").write_text(f"/**: {{ros__parameters: {{bf16: {bf16}}}}}")
         with Writer(Path(folder, "bag"), version=8, storage_plugin=StoragePlugin.MCAP) as bag:
             connection = bag.add_connection("/image_raw", "sensor_msgs/msg/Image", typestore=bag_types.types())
             for index in range(count):
@@ -111,15 +119,15 @@ def from_a_bag(frames: list[np.ndarray], seconds: int, bf16: bool) -> str:
                     stamped(data[index % len(data)], stamp_ns),
                 )
         os.sync()
-        for command, output in ("detect", "--out"), ("track", "--out"), ("replay", "--update"):
-            start_s, words = time.monotonic(), [command, "bag", output, f"{command}.jsonl", "--config", "my.yaml"]
+        for command, *options in map(str.split, COMMANDS[graph]):
+            start_s, words = time.monotonic(), [command, "bag", *options, "--config", "my.yaml"]
             subprocess.run([*KEELWATCH, *words], cwd=folder, check=True, capture_output=True)
             results.append(f"{command} {seconds / (time.monotonic() - start_s):.1f}x")
     return f"{', '.join(results)} real time"
 
 
 def main(bf16: bool = True, seconds: int = 20, only: str = "") -> None:
-    """--only takes start, six, topics or bags."""
+    """--only takes start, six, topics, bags or cracks."""
     dds.stay_on_localhost()
     rclpy.init()
     options, usual = ["--ros-args", "--log-level", "error", "-p", f"bf16:={bf16}"], loads.sea()
@@ -137,6 +145,15 @@ def main(bf16: bool = True, seconds: int = 20, only: str = "") -> None:
             print(
                 f"{title}, a bag:", from_a_bag(frames, seconds * (3 if frames[0].size < 10**6 else 1), bf16), flush=True
             )
+    if only in ("", "cracks"):
+        with tempfile.TemporaryDirectory() as folder:
+            clip = survey_clip(Path(folder, "clip.mp4"), (1280, 720), "libx264", 300)
+            frames = [frame.pixels for frame in open_recording(clip, colour=True).frames]
+            print(
+                "cracks at 720p, topics:",
+                over_topics([frames], 1, 10, ["--out", f"{folder}/survey", *options], "cracks"),
+            )
+        print("cracks at 720p, a bag:", from_a_bag(frames, 20, bf16, "cracks"))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import Any
 
 from keelwatch import bag_types
 from keelwatch.config import enhancer_of, read_settings
+from keelwatch.replay.routes import offered
 from perception_core.errors import FrameError, InputError
 from perception_core.messages import seconds, tracks_of, tracks_of_boxes
 from perception_core.sources.bag import IMAGE_TYPES, Bag, pixels_of
@@ -16,7 +17,6 @@ from target_fusion.inbox import Inbox
 from target_fusion.reports import FrameSize, Lens
 from target_fusion.settings import CAMERA, RADAR, CameraSettings, RadarSettings
 
-_OUTPUTS = ("nmea_out", "overlay", "crack_masks", "detections", "candidates", "truth")
 Decode = Callable[[Any], Any]
 
 
@@ -34,8 +34,7 @@ class BagInputs:
 
     def _of_type(self, *kinds: str) -> list[str]:
         found = sorted(name for name, info in self._bag.topics.items() if info.msgtype in kinds and info.msgcount)
-        inputs = [name for name in found if not set(_OUTPUTS) & set(name.split("/"))]
-        return [name for name in found if name.strip("/") in self._named] or inputs
+        return [name for name in found if name.strip("/") in self._named] or offered(self._bag, kinds)
 
     def _one(self, topics: list[str], usual: str) -> list[str]:
         topics = [name for name in topics if name.endswith(f"/{usual}")] or topics

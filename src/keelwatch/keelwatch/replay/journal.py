@@ -37,7 +37,7 @@ class Thing(BaseModel, extra="allow", allow_inf_nan=False):
     length_px: float | None = None
 
 
-class Entry(BaseModel):
+class Entry(BaseModel, allow_inf_nan=False):
     """One message. `frame` counts those of its topic."""
 
     topic: str
@@ -115,7 +115,7 @@ class Journal:
                 kind = None
         if kind != KIND:
             raise InputError(f"{path} is no baseline. `keelwatch replay --update` writes one, in UTF-8")
-        if version != VERSION:
+        if str(version) != str(VERSION):
             raise InputError(f"{path} is of version {version}, and this release reads {VERSION}: upgrade Keelwatch")
         return journal
 
