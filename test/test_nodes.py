@@ -35,6 +35,7 @@ def test_r1_a_cut_model_fails_the_start_and_is_named(tmp_path, processes):
         ("/**/tracker: {ros__parameters: {confirm_hit: 4}}", "tracker has no parameter confirm_hit"),
         ("/**: {ros__parameters: {treshold: 0.4}}", "has no parameter treshold"),
         ("/**/ship_detector: {ros__parameters: {threshold: 4}}", "threshold: Input should be less than or equal to 1"),
+        ("/**/traker: {ros__parameters: {confirm_hits: 4}}", "section for traker"),
         ("tracker: [", "parameter file"),
     ],
 )

@@ -156,15 +156,16 @@ def test_r5_r7_a_cut_bag_is_an_error_that_keeps_the_baseline_and_voids_the_repor
     [
         (["--topic", "/thermal"], "has no topic /thermal. It has: /boson/thermal"),
         (["--update", "notes.txt"], "notes.txt is no baseline"),
+        (["--config", "notes.txt"], "section /bow/tracker doesn't reach /tracker"),
         (["--record", "."], "exists already"),
         (["--ros-args", "-p", "treshold:=0.5"], "has no parameter treshold"),
     ],
 )
 def test_r4_r5_r7_a_mistake_is_refused(passage, tmp_path, options, message):
-    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "notes.txt").write_text(mine := "bow: {tracker: {ros__parameters: {coast_s: 1.0}}}")
     result = keelwatch("replay", passage / "bag", *options, cwd=tmp_path)
     assert (result.returncode, message in result.stderr) == (2, True), result.stderr
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("notes.txt", "mine")]
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("notes.txt", mine)]
 
 
 def test_the_fixture_updates_a_baseline_in_a_users_repository(passage, tmp_path, python):

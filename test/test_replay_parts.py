@@ -111,6 +111,7 @@ def routes(stored, *choices):
         path="bag", topics={name: SimpleNamespace(msgtype=kind, msgcount=1) for name, kind in stored.items()}
     )
     inputs = {"/image_raw": IMAGE, "/image_raw/compressed": COMPRESSED, "/nmea": "nmea_msgs/msg/Sentence"}
+    inputs["/track_states"] = "perception_msgs/msg/TrackArray"
     return route(bag, inputs, choices, "")
 
 
@@ -118,6 +119,7 @@ def test_topics_go_by_name_then_by_type_and_our_own_outputs_are_passed_over():
     assert routes({"/bow/image_raw": IMAGE, "/bow/image": IMAGE, "/bow/overlay/compressed": COMPRESSED}) == {
         "/bow/image_raw": "/image_raw"
     }
+    assert routes({"/bow/track_states": "perception_msgs/msg/TrackArray"}) == {}
     assert routes({"cam": IMAGE, "cam/compressed": COMPRESSED}) == {"cam": "/image_raw"}
     assert routes({"/cam/compressed": COMPRESSED}) == {"/cam/compressed": "/image_raw/compressed"}
     assert routes({"/image_raw": IMAGE, "/other": IMAGE}, "other") == {"/other": "/image_raw"}

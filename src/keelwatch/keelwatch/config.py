@@ -1,6 +1,6 @@
 """A ROS parameter file read without ROS, so that a recording gets the settings of the vessel."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeVar
@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from perception_core.enhance import Enhancer, EnhancerSettings
 from perception_core.errors import InputError
 from perception_core.model import Card
-from perception_core.settings import Settings, read_yaml
+from perception_core.parameter_files import read_sections, refuse_misspelt
+from perception_core.settings import Settings
 
 S = TypeVar("S", bound=Settings)
 # The parameters that mean something only to a running graph.
@@ -42,7 +43,8 @@ _NODES = {
 def read_settings(kind: type[S], node: str, config: Path | None, namespace: str = "", **options: Any) -> S:
     """What the file gives `node`, and over that the options that were given. `namespace` chooses among cameras."""
     values: dict[str, Any] = {}
-    sections = list(_sections(config, read_yaml(config), "")) if config else []
+    sections = read_sections(config) if config else []
+    refuse_misspelt(sections, node)
     mine = [(name, section) for name, section in sections if name.rpartition("/")[2] in (node, "*", "**")]
     if namespace:
         mine = [(name, section) for name, section in mine if name.split("/")[-2].strip("*") in ("", namespace)]
@@ -73,15 +75,4 @@ def _group(name: Any) -> str:
 
 
 def addresses(config: Path | None, node: str) -> bool:
-    return config is not None and any(name.endswith(f"/{node}") for name, _ in _sections(config, read_yaml(config), ""))
-
-
-def _sections(config: Path, tree: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each node's full name with its parameters. A namespace may be a level of its own."""
-    if not isinstance(tree, dict):
-        raise InputError(f"{config}: expected a node's name with ros__parameters under it, as in config/ships.yaml")
-    for key, branch in tree.items():
-        if key == "ros__parameters" and name and isinstance(branch, dict):
-            yield name, branch
-        else:
-            yield from _sections(config, branch, f"{name}/{str(key).strip('/')}")
+    return config is not None and any(name.endswith(f"/{node}") for name, _ in read_sections(config))

@@ -25,6 +25,7 @@ class Bus:
     def __init__(self, replay_s: float | None = None) -> None:
         self.inputs: dict[str, list[Listener]] = defaultdict(list)  # by their topics' full names
         self.outputs: dict[str, Topic] = {}
+        self.played: set[str] = set()  # the topics that a bag feeds
         self.replay_s, self.live = replay_s, replay_s is None
         # Live IDs count from the clock in microseconds, so that a restart repeats none. It is rounded so that the last
         # four digits count from 1, and stays below 2^53, which JSON and JavaScript hold exactly.

@@ -88,7 +88,7 @@ class Input(Generic[T]):
 
     @property
     def has_source(self) -> bool:
-        return self._publishers > 0 or self.name in self._bus.outputs
+        return self._publishers > 0 or self.name in self._bus.outputs or self.name in self._bus.played
 
     @property
     def silent_s(self) -> float:

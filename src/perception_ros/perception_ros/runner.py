@@ -7,12 +7,10 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 import rclpy
-import yaml
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
@@ -26,6 +24,7 @@ from perception_ros import dds
 from perception_ros.bus import TICK_S, Bus
 from perception_ros.member import LAUNCHED_VARIABLE, Member
 from perception_ros.node import PortNode
+from perception_ros.parameter_checks import check_parameters
 from perception_ros.reporter import Reporter
 
 # After a recording's last frame, time for it to reach the nodes and subscribers outside this process.
@@ -55,7 +54,7 @@ def made(members: Sequence[Member], bus: Bus, ros_args: Sequence[str], whole_gra
             cleanup.callback(node.destroy_node)
             cleanup.callback(node.release)
             nodes.append(node)
-        _refuse_unknown_parameters(nodes, _shared_names(ros_args), whole_graph)
+        check_parameters(nodes, ros_args, whole_graph)
         yield nodes
 
 
@@ -124,33 +123,3 @@ def _spin(nodes: list[PortNode], reporter: Reporter) -> None:
             if "ransition" not in str(error):
                 raise
             nodes[0].get_logger().error(f"refused a lifecycle request: {error}")
-
-
-def _refuse_unknown_parameters(nodes: list[PortNode], shared: set[str], whole_graph: bool) -> None:
-    """A name given to all nodes may be meant for another one. Only a whole graph can tell that it is meant for none."""
-    known = {name for node in nodes for name in node.settings_type.model_fields}
-    for node in nodes:
-        for name in sorted(node.unknown_parameters):
-            to_all = name in shared or (len(nodes) > 1 and all(_was_given(other, name) for other in nodes))
-            if not to_all or (whole_graph and name.partition(".")[0] not in known):
-                raise InputError(
-                    f"{node.get_name()} has no parameter {name}. It has: {', '.join(node.settings_type.model_fields)}"
-                )
-            if not whole_graph:
-                node.get_logger().warning(f"ignoring {name}, which is not a parameter of this node")
-
-
-def _was_given(node: PortNode, name: str) -> bool:
-    return name in node.unknown_parameters or node.has_parameter(name)
-
-
-def _shared_names(ros_args: Sequence[str]) -> set[str]:
-    """The names in the sections of the parameter files that address every node."""
-    files = [Path(file) for flag, file in zip(ros_args, ros_args[1:], strict=False) if flag == "--params-file"]
-    sections = [
-        section
-        for file in files
-        for key, section in (yaml.safe_load(file.read_bytes()) or {}).items()
-        if key.endswith("*")
-    ]
-    return {name for section in sections for name in section.get("ros__parameters", {})}

@@ -18,7 +18,8 @@ def distance(metres: float) -> str:
 
 def caption(target: Target) -> str:
     words = [target.label] + ([] if target.range_m is None else [distance(target.range_m)])
-    return " ".join([*words, *(_ALERTS.get(alert, alert) for alert in target.alerts), *["DEGRADED"] * target.degraded])
+    names = _ALERTS if target.cpa_m is None else _ALERTS | {CPA: f"(CPA {distance(target.cpa_m)})"}
+    return " ".join([*words, *(names.get(alert, alert) for alert in target.alerts), *["DEGRADED"] * target.degraded])
 
 
 def warnings(picture: Picture) -> list[str]:

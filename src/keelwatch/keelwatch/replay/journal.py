@@ -17,7 +17,19 @@ from target_fusion.picture import Picture
 
 VERSION, KIND = 1, "keelwatch baseline"
 TRACKS, TARGETS, FINDINGS = "track_states", "targets", "findings"
-_OF_TARGET = ("id", "mmsi", "name", "sources", "alerts", "lat", "lon", "range_m", "range_sigma_m", "bearing_deg")
+_OF_TARGET = (
+    "id",
+    "mmsi",
+    "name",
+    "sources",
+    "alerts",
+    "lat",
+    "lon",
+    "range_m",
+    "range_sigma_m",
+    "bearing_deg",
+    "cpa_m",
+)
 
 
 class Thing(BaseModel, extra="allow", allow_inf_nan=False):

@@ -45,7 +45,7 @@ class Player:
             self._ports.setdefault(port.name, []).append(port)
         kinds = {name: type_name(ports[0].topic) for name, ports in self._ports.items()}
         self.routes = route(bag, kinds, choices, namespace)
-        fed = set(self.routes.values())
+        bus.played = fed = set(self.routes.values())
         starved = [
             leads[0]
             for node in nodes

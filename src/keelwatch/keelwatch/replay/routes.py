@@ -7,6 +7,7 @@ from perception_core.sources.bag import IMAGE_TYPES, Bag
 
 # What our own graphs publish is in a recording too, with the same types as their inputs.
 _OURS = {"nmea_out", "overlay", "crack_masks", "detections", "candidates", "truth"}
+_TRACKS = ("perception_msgs/msg/TrackArray", "vision_msgs/msg/Detection2DArray")
 # Any number of topics of these types may feed one input.
 _MERGED = ("nmea_msgs/msg/Sentence", "sensor_msgs/msg/NavSatFix")
 
@@ -27,7 +28,9 @@ def route(bag: Bag, inputs: Mapping[str, str], choices: Sequence[str], namespace
         name = _full(topic)
         if inputs.get(name) == bag.topics[topic].msgtype and bag.topics[topic].msgcount and _free(name, routes):
             routes.setdefault(topic, name)
-    for kinds in IMAGE_TYPES, *([kind] for kind in sorted({*inputs.values()} - {*IMAGE_TYPES})):
+    # Where the graph makes tracks of its own, those in the bag are an earlier run's.
+    unguessed = {*IMAGE_TYPES, *(_TRACKS if IMAGE_TYPES[1] in inputs.values() else ())}
+    for kinds in IMAGE_TYPES, *([kind] for kind in sorted({*inputs.values()} - unguessed)):
         free = [name for name in inputs if inputs[name] in kinds and _free(name, routes)]
         spare = [topic for topic in offered(bag, kinds) if topic not in routes]
         spare = [topic for topic in spare if not {_twin(topic)} & {*spare, *routes} - {topic}]
