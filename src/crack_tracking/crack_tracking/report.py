@@ -21,6 +21,7 @@ from crack_tracking.timeline import Timeline
 from perception_core import jsonl
 from perception_core.boxes import Detections
 from perception_core.errors import InputError
+from perception_core.files import replacing
 from perception_core.frames import Frame
 
 PAGE, FINDINGS, TABLE, FRAMES = "report.html", "cracks.json", "cracks.csv", "frames.jsonl"
@@ -120,10 +121,8 @@ def _digest(data: bytes) -> str:
 @contextmanager
 def _replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     """The old file stays whole until the new one is."""
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        with draft.open("w", encoding=encoding, errors="replace", newline="") as file:
-            yield file
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with (
+        replacing(path, keep_partial=False) as draft,
+        draft.open("w", encoding=encoding, errors="replace", newline="") as file,
+    ):
+        yield file

@@ -25,7 +25,7 @@ def _train_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
-            f"this needs {error.name}. In the checkout, run: .venv/bin/pip install -e '.[train]'"
+            f"this needs {error.name}. Install the `train` extra. In a checkout: .venv/bin/pip install -e '.[train]'"
         ) from None
 
 

@@ -16,7 +16,7 @@ from perception_core.errors import FrameError, InputError
 from perception_core.files import replacing
 from perception_core.frames import Frame
 from perception_core.progress import progress
-from perception_core.sources import Recording
+from perception_core.sources import Recording, ahead
 from perception_core.tracking import Tracker
 
 # (frame number, enhanced frame) -> its detections, and the same with the weak boxes
@@ -80,7 +80,7 @@ def _write_lines(
     """One line for every frame. Unreadable frames get theirs too, and make it an error once all are written."""
     count, unreadable = 0, []
     with replacing(out) as file, file.open("w", encoding="utf-8") as lines:
-        for frame in progress(recording.frames, f"frames for {out}", recording.length):
+        for frame in progress(ahead(recording.frames), f"frames for {out}", recording.length):
             try:
                 enhanced, fault = enhance(frame.require_pixels(), frame.stamp_s), ""
             except FrameError as error:

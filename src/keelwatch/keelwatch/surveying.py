@@ -3,9 +3,7 @@
 import hashlib
 import os
 import sys
-from collections import Counter, deque
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
 from pathlib import Path
 
 from natsort import natsorted
@@ -16,14 +14,13 @@ from crack_tracking.inspection import Inspection, InspectionSettings
 from crack_tracking.reviews import read_reviews
 from crack_tracking.survey import Survey, survey_in
 from perception_core.errors import FrameError, InputError
-from perception_core.frames import Frame, to_colour
+from perception_core.frames import to_colour
 from perception_core.progress import progress
-from perception_core.sources import images, is_bag, open_recording, recorded
+from perception_core.sources import ahead, images, is_bag, open_recording, recorded
 
 _VIDEOS = (".mp4", ".mov", ".m4v", ".mkv", ".avi", ".mts", ".m2ts", ".ts", ".webm", ".mpg", ".mpeg", ".wmv")
 # They would otherwise be passed over in silence. Named as recordings, they get an error.
 _UNREADABLE = (".heic", ".heif", ".avif", ".dng")
-_AHEAD = 2
 
 
 def inspect(
@@ -139,7 +136,7 @@ def _examine(inspection: Inspection, survey: Survey, name: str, path: Path, topi
         if path.suffix.lower() in _UNREADABLE:
             raise InputError("this format can't be read. Convert it to JPEG")
         recording = open_recording(path, topic=topic, colour=True, start=start)
-        frames = progress(_ahead(recording.frames), name, recording.length and recording.length - start[0])
+        frames = progress(ahead(recording.frames), name, recording.length and recording.length - start[0])
         for number, frame in enumerate(frames, start[0]):
             zero_s = frame.stamp_s if zero_s is None else zero_s
             source, time_s = (_printable(frame.source), None) if recording.stills else (name, frame.stamp_s - zero_s)
@@ -157,12 +154,3 @@ def _examine(inspection: Inspection, survey: Survey, name: str, path: Path, topi
     except InputError as error:
         part["fault"] = _printable(str(error).replace(str(path), name))
     inspection.cut()
-
-
-def _ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Decodes on a thread of its own while the frame before is examined."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = deque(pool.submit(next, frames, None) for _ in range(_AHEAD))
-        while frame := coming.popleft().result():
-            coming.append(pool.submit(next, frames, None))
-            yield frame

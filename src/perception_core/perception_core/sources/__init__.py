@@ -1,7 +1,9 @@
 """Where frames come from, other than a topic."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,3 +70,12 @@ def open_recording(
     from perception_core.sources.video import open_video
 
     return Recording(*open_video(path, fps, colour, start[1]))
+
+
+def ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Decodes on a thread of its own while the frame before is worked on."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = deque(pool.submit(next, frames, None) for _ in range(2))
+        while frame := coming.popleft().result():
+            coming.append(pool.submit(next, frames, None))
+            yield frame
