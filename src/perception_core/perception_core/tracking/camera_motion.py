@@ -54,9 +54,11 @@ class CameraMotion:
         self._reuses = 0
         if corners is None or len(corners) < _MIN_POINTS:
             return None
-        corners, moved = follow(before, after, corners, _WINDOW_PX)
+        found, (corners, moved) = len(corners), follow(before, after, corners, _WINDOW_PX)
         motion, self._firm = _fitted(corners, moved, _AGREEING * len(corners))
-        self._reuses = 0 if motion is None else _REUSES
+        # A lively picture, as in a time-lapse, changes too much for that.
+        calm = motion is not None and len(corners) >= _STILL_AGREEING * found
+        self._reuses = _REUSES * calm
         return motion
 
 
