@@ -14,7 +14,8 @@ demo: setup
 	$(VENV)/bin/python -m keelwatch.demo out/demo.mp4
 
 test: setup $(VENV)/.has-test $(VENV)/.has-train
-	$(VENV)/bin/python -m pytest
+	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -m "not live" -n 2 --dist loadfile
+	$(VENV)/bin/python -m pytest -m live
 
 lint: $(VENV)/.has-lint $(VENV)/.has-train
 	$(VENV)/bin/ruff check .

@@ -1,4 +1,4 @@
-"""Ten simulated minutes of rough sea without a boat, through the detector and the tracker."""
+"""Rough simulated seas without a boat, through the detector and the tracker."""
 
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -9,7 +9,8 @@ from perception_core.enhance import Enhancer
 from perception_core.tracking import Tracker
 from sequences import FPS, rough
 
-SEEDS, SECONDS = range(200, 220), 30
+SEAS = {"that guided the tracker": range(200, 220), "that did not": range(1200, 1220)}
+SECONDS = 30
 
 
 def watch(seed: int) -> tuple[int, int]:
@@ -25,6 +26,9 @@ def watch(seed: int) -> tuple[int, int]:
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor() as pool:
-        boxes, tracks = zip(*pool.map(watch, SEEDS), strict=True)
-    print(f"{len(SEEDS)} empty seas of {SECONDS} s: {sum(boxes)} false boxes, {sum(tracks)} confirmed tracks {tracks}")
+    for name, seeds in SEAS.items():
+        with ProcessPoolExecutor() as pool:
+            boxes, tracks = zip(*pool.map(watch, seeds), strict=True)
+        print(
+            f"{len(seeds)} seas {name}: {sum(boxes)} false boxes, {sum(tracks)} confirmed tracks {tracks}", flush=True
+        )

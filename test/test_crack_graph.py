@@ -11,6 +11,8 @@ from processes import CRACK_NODES, keelwatch
 from surfaces import two_cracks, write_clip
 from test_graph import connect, exchange
 
+pytestmark = pytest.mark.live
+
 
 def test_a_drivers_frames_give_detections_tracks_findings_and_a_report(tmp_path, processes, probe, call):
     processes.node("camera", among=CRACK_NODES)

@@ -152,6 +152,8 @@ import itertools, sys, numpy, rclpy
 from keelwatch.probe import Probe
 from perception_core.program import program, stop_signal
 from perception_ros import topics
+
+pytestmark = pytest.mark.live
 with program("driver"):
     rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
     with Probe(sys.argv[1]) as probe:

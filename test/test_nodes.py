@@ -16,6 +16,8 @@ from perception_core.model import Model
 from perception_ros import topics
 from processes import CRACK_NODES, ROOT, VESSEL_NODES
 
+pytestmark = pytest.mark.live
+
 
 def parameter(call, node, name):
     return call(GetParameters, f"{node}/get_parameters", names=[name]).values[0]

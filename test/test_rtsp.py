@@ -14,6 +14,8 @@ from media import eight_bits
 from perception_core.addresses import PASSWORD_VARIABLE
 from perception_ros import topics
 
+pytestmark = pytest.mark.live
+
 PASSWORD = "s3cret@Sea"
 SERVER = """
 logLevel: warn

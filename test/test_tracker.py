@@ -159,7 +159,7 @@ def test_an_id_is_never_doubled_or_given_out_again(seed):
 
 def test_camera_motion_matches_the_simulators():
     points, errors, moves = np.array([[100, 200, 1], [550, 300, 1]]).T, [], []
-    for seed in range(12):
+    for seed in range(40):
         scene, camera = passage(seed, 2, Conditions(roll_deg=8, pitch_px=40)), CameraMotion()
         measured = [camera(Enhancer(Enhancement())(scene.shoot(time_s).pixels)) for time_s in (0, 0.2)][1]
         before, after = scene.pose(0) @ points, scene.pose(0.2) @ points

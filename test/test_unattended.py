@@ -30,6 +30,8 @@ from target_fusion.nmea import sentence
 from target_fusion.topics import NMEA, TARGETS
 from test_graph import connect
 
+pytestmark = pytest.mark.live
+
 
 def test_each_killed_node_and_each_failed_sensor_shows_and_recovers_with_new_ids(probe):
     with drill_on(probe) as drill:

@@ -27,6 +27,8 @@ from target_fusion import topics
 from target_fusion.nmea import sentence
 from target_fusion.wires import Wire
 
+pytestmark = pytest.mark.live
+
 
 def bound(kind):
     made = socket.socket(type=kind)
