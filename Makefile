@@ -8,14 +8,23 @@ MODEL ?= ships
 DATA := $(or $(KEELWATCH_DATA),../shared/data)
 MESSAGES := $(wildcard src/perception_msgs/msg/* standins/*/msg/*)
 
-.PHONY: demo test lint setup bench model
+.PHONY: demo test test-offline test-live test-setup lint setup bench model
 
 demo: setup
 	$(VENV)/bin/python -m keelwatch.demo out/demo.mp4
 
-test: setup $(VENV)/.has-test $(VENV)/.has-train
-	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -m "not live" -n 2 --dist loadfile
+test: test-offline test-live
+
+# Under `make -j2` these take the time that the live tests leave.
+test-offline: test-setup
+	OMP_NUM_THREADS=1 nice -n 19 $(VENV)/bin/python -m pytest -m "not live" -n 2 --dist worksteal
+
+test-live: test-setup
 	$(VENV)/bin/python -m pytest -m live
+
+# One at a time, since all install into one environment.
+test-setup:
+	$(MAKE) -j1 setup $(VENV)/.has-test $(VENV)/.has-train
 
 lint: $(VENV)/.has-lint $(VENV)/.has-train
 	$(VENV)/bin/ruff check .

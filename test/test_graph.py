@@ -27,6 +27,8 @@ from perception_core.sources import open_recording
 from perception_ros import dds, topics
 from processes import keelwatch, read_jsonl
 
+pytestmark = pytest.mark.live
+
 
 def image(probe, pixels, encoding, **layout):
     fields = vars(image_fields(pixels, encoding, **layout))
@@ -152,8 +154,6 @@ import itertools, sys, numpy, rclpy
 from keelwatch.probe import Probe
 from perception_core.program import program, stop_signal
 from perception_ros import topics
-
-pytestmark = pytest.mark.live
 with program("driver"):
     rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
     with Probe(sys.argv[1]) as probe:
