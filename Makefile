@@ -8,7 +8,7 @@ MODEL ?= ships
 DATA := $(or $(KEELWATCH_DATA),../shared/data)
 MESSAGES := $(wildcard src/perception_msgs/msg/* standins/*/msg/*)
 
-.PHONY: demo test test-offline test-live test-setup lint setup bench model
+.PHONY: demo test test-offline test-live test-afresh test-setup lint setup bench model
 
 demo: setup
 	$(VENV)/bin/python -m keelwatch.demo out/demo.mp4
@@ -17,10 +17,13 @@ test: test-offline test-live
 
 # Under `make -j2` these take the time that the live tests leave.
 test-offline: test-setup
-	OMP_NUM_THREADS=1 nice -n 19 $(VENV)/bin/python -m pytest -m "not live" -n 2 --dist worksteal
+	OMP_NUM_THREADS=1 nice $(VENV)/bin/python -m pytest -m "not (live or afresh)" -n 2 --dist worksteal
 
 test-live: test-setup
 	$(VENV)/bin/python -m pytest -m live
+
+test-afresh: test-setup
+	$(VENV)/bin/python -m pytest -m afresh
 
 # One at a time, since all install into one environment.
 test-setup:

@@ -117,6 +117,7 @@ def test_bad_input_gets_one_line_and_loses_nothing(tmp_path, video, arguments, m
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.live
 def test_r3_a_stopped_track_leaves_whole_files(tmp_path, processes, shots, number):
     folder, out = tmp_path / "frames", tmp_path / "t.jsonl"
     folder.mkdir()

@@ -53,6 +53,7 @@ def test_the_shipped_recipe_weights_and_onnx_file_agree():
         assert np.abs(ours - expected.detach().numpy()).max() < 0.02
 
 
+@pytest.mark.afresh
 def test_a_new_network_learns_a_cracks_box_and_mask(tmp_path):
     sample, card = outlined_crack((128, 160)), Recipe(base="imagenet").card(("crack",), [])
     torch.manual_seed(0)
@@ -72,6 +73,7 @@ def test_fine_tuning_takes_crack_labels_and_optimised_anchors_make_a_recipe(tmp_
     assert len(Recipe.read(tmp_path / "anchors.yaml").card(("crack",), []).network["ratios"]) == 3
 
 
+@pytest.mark.afresh
 def test_the_papers_network_trains_exports_and_runs(tmp_path, labelled):
     recipe = yaml.safe_load((ROOT / "config/train-cracks-paper.yaml").read_text())
     (tmp_path / "paper.yaml").write_text(yaml.safe_dump(recipe | {"crop": [256, 256], "fast": False, "steps": 2}))

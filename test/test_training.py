@@ -49,6 +49,7 @@ def test_a_shipped_models_recipe_weights_and_onnx_file_agree(shots, name):
 
 
 @pytest.mark.parametrize(("size", "loss", "steps"), [("slim", "peaks", 150), ("paper", "yolov5", 300)])
+@pytest.mark.afresh
 def test_a_new_network_learns_two_classes_and_finds_them_after_export(tmp_path, size, loss, steps):
     shot = passage(1, 2, Conditions(shape=(96, 192), pitch_px=0)).shoot()
     sample = Labelled(Enhancer(Enhancement())(shot.pixels), shot.xyxy, kinds=np.array([0, 1]))
@@ -79,6 +80,7 @@ def test_the_papers_recipe_trains(tmp_path):
     assert (group["momentum"], group["weight_decay"], card.nms_iou, card.enhancement.gamma) == (0.937, 5e-4, 0.6, 4)
 
 
+@pytest.mark.afresh
 def test_the_rebuild_runs(tmp_path, data, monkeypatch):
     shipped = Model.open("ships").card
     monkeypatch.setattr("ir_ship_detection.training.shipped._VALIDATION_SCENES", 3)
