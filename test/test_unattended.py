@@ -43,6 +43,22 @@ def test_each_killed_node_and_each_failed_sensor_shows_and_recovers_with_new_ids
         assert (len(times), drill.shared_ids) == (10, [])
 
 
+def test_a_death_is_still_reported_by_a_process_that_began_after_it(processes, probe, diagnostics):
+    detector, tracker = processes.node("ship_detector"), processes.node("tracker")
+    probe.wait(
+        lambda: all(int(diagnostics(name).get("uptime_s", 0)) > 2 for name in ("ship_detector", "tracker")), "both"
+    )
+    detector.kill()
+    probe.wait(lambda: "tracker hears it" in diagnostics("ship_detector")["message"], "the death to show", 20)
+    processes.node("camera")
+    probe.wait(lambda: int(diagnostics("camera").get("uptime_s", 0)) > 3, "the camera")
+    tracker.stop()
+    probe.spin(0.5)
+    before = diagnostics("ship_detector")["message"]
+    probe.wait(lambda: diagnostics("ship_detector")["message"] != before, "a new report", 20)
+    assert "camera hears it" in diagnostics("ship_detector")["message"]
+
+
 def test_a_camera_on_another_computer_is_missed_and_found_again_when_its_cable_is_cut(processes, python, needs):
     needs(shutil.which("ip") and not subprocess.run(["unshare", "-rn", "true"]).returncode, "ip and network namespaces")
     drill = processes.start(["unshare", "-rn", python, ROOT / "bench/faults.py", "--link", 2])

@@ -1,5 +1,6 @@
 """A process's voice on /diagnostics. It also speaks for the nodes of other processes that have fallen silent."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -12,6 +13,7 @@ from perception_ros.node import PortNode
 
 ROLL_CALL_ID, STOPPED = f"{HARDWARE_ID} roll call", "stopped"
 _PERIOD_S = 0.45  # which the next tick makes half a second
+_NEWCOMER_S = 3  # Until then a process may not have heard of all the others.
 
 
 class Reporter:
@@ -21,6 +23,7 @@ class Reporter:
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
         nodes[0].create_subscription(DiagnosticArray, "/diagnostics", self._hear, 100, event_callbacks=events)
         self._heard_at: dict[str, float] = {}
+        self._joined_at = dict.fromkeys(self._names, -math.inf)
         self._failing: set[str] = set()
         self._ticked_at = self._reported_at = time.monotonic()
 
@@ -44,16 +47,22 @@ class Reporter:
         self._publish([_error(name, STOPPED, HARDWARE_ID) for name in self._names])
 
     def _silent(self, now: float) -> dict[str, float]:
-        """Of all that live, the process with the first name speaks."""
+        """Of all that live, the process with the first name speaks. It is not left to a newcomer."""
         silent = {name: now - at for name, at in self._heard_at.items() if now - at > STALE_S}
-        return silent if min({*self._heard_at, *self._names} - silent.keys()) in self._names else {}
+        settled = {name for name, at in self._joined_at.items() if now - at > _NEWCOMER_S}
+        return silent if min(settled - silent.keys()) in self._names else {}
 
     def _hear(self, message: DiagnosticArray) -> None:
-        for status in message.status:
-            if status.hardware_id == HARDWARE_ID and status.name not in self._names:
-                self._heard_at[status.name] = time.monotonic()
+        now = time.monotonic()
+        for status in (each for each in message.status if each.name not in self._names):
+            if status.hardware_id == ROLL_CALL_ID:  # It may have died before this process began.
+                self._heard_at.setdefault(status.name, now - STALE_S)
+            elif status.hardware_id == HARDWARE_ID:
+                if now - self._heard_at.get(status.name, -math.inf) >= STALE_S:
+                    self._joined_at[status.name] = now
+                self._heard_at[status.name] = now
                 if status.message == STOPPED:
-                    del self._heard_at[status.name]
+                    del self._heard_at[status.name], self._joined_at[status.name]
 
     def _publish(self, statuses: list[DiagnosticStatus]) -> None:
         header = Header(stamp=self._nodes[0].get_clock().now().to_msg())
