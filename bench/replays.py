@@ -13,7 +13,7 @@ from keelwatch.voyage.bag import write_voyage
 
 SECONDS, FPS, FIRST_SEED = 20, 10, 200
 CHANGES = {
-    "without bfloat16": ["bf16:=false"],
+    "with bfloat16": ["bf16:=true"],
     "on ONNX Runtime": ["backend:=onnxruntime"],
     "threshold 0.8": ["threshold:=0.8"],
     "gamma 4": ["gamma:=4"],

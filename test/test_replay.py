@@ -62,9 +62,15 @@ def test_other_arithmetic_passes_and_the_voyage_keeps_its_floors(voyage, replay)
     assert (failures(report), ElementTree.parse(report / "junit.xml").find("testsuite").get("tests")) == ({}, "14")
 
 
-def test_a_replay_gives_the_command_lines_tracks(passage, tmp_path):
-    keelwatch("track", passage / "bag", "--out", tmp_path / "tracks.jsonl", check=True)
-    replayed, tracked = read_jsonl(passage / "baseline.jsonl")[1:-1], read_jsonl(tmp_path / "tracks.jsonl")
+@pytest.mark.parametrize("section", [None, "/**", "/**/ship_detector"])
+def test_a_baseline_has_the_command_lines_tracks_in_float32_unless_the_config_says_otherwise(
+    passage, tmp_path, section
+):
+    config, baseline = tmp_path / "my.yaml", tmp_path / "baseline.jsonl"
+    config.write_text(f"{section or '/**'}: {{ros__parameters: {{bf16: {bool(section)}}}}}")
+    keelwatch("track", passage / "bag", "--out", tmp_path / "tracks.jsonl", "--config", config, check=True)
+    keelwatch("replay", passage / "bag", "--update", baseline, *["--config", config] * bool(section), check=True)
+    replayed, tracked = read_jsonl(baseline)[1:-1], read_jsonl(tmp_path / "tracks.jsonl")
     assert [[box["box"] for box in line["objects"]] for line in replayed] == [
         [box["box"] for box in line["objects"]] for line in tracked
     ]

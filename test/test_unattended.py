@@ -120,7 +120,7 @@ def test_a_recording_of_a_live_run_with_its_nmea_port_replays_to_the_same_tracks
             for at_s, message in messages:
                 bag.write(connection, round(at_s * 1e9), serialize_message(message))
 
-    replay(tmp_path / "bag", given, graph="vessel", update=tmp_path / "replayed.jsonl")
+    replay(tmp_path / "bag", given | {"bf16": True}, graph="vessel", update=tmp_path / "replayed.jsonl")
     lines = read_jsonl(tmp_path / "replayed.jsonl")
     replayed = [[each["box"] for each in line["objects"]] for line in lines if line.get("topic") == "track_states"]
     live = [topics.TRACK_STATES.decode(each).boxes.xyxy for _, each in heard[topics.TRACK_STATES]]

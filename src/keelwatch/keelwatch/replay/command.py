@@ -102,7 +102,8 @@ class Replay:
         if "out" in arguments_of(graph):  # Never the config's, which may be a real survey.
             given["out"] = str(scratch / "survey")
         with ExitStack() as stack:
-            player = stack.enter_context(player_for(path, graph, given, self.choices, self.ros_args))
+            portable = bool(self.update or self.expect)
+            player = stack.enter_context(player_for(path, graph, given, self.choices, self.ros_args, portable))
             names = {name: name.removeprefix(f"{player.namespace}/") for name in sorted(player.outputs)}
             judged = {name: short for name, short in names.items() if kind_of(name) in (TRACKS, TARGETS, FINDINGS)}
             file = stack.enter_context((scratch / "run.jsonl").open("w", encoding="utf-8"))

@@ -105,9 +105,12 @@ def type_name(topic: Topic) -> str:
 
 @contextmanager
 def player_for(
-    path: Path, graph: str, given: Mapping[str, str], choices: Sequence[str], ros_args: Sequence[str]
+    path: Path, graph: str, given: Mapping[str, str], choices: Sequence[str], ros_args: Sequence[str], portable: bool
 ) -> Iterator[Player]:
-    """The nodes have no topics in DDS and open no port, so a replay on a vessel never reaches its live graph."""
+    """The nodes have no topics in DDS and open no port, so a replay on a vessel never reaches its live graph.
+
+    `portable` makes float32 the default, since a CPU with bfloat16 and one without differ on a doubtful track.
+    """
     dds.stay_on_localhost()
     bag = Bag(path, bag_types.types)
     try:
@@ -118,8 +121,9 @@ def player_for(
             for node, member in lay_out(graph, given)
             if not (blind and node.watches)
         ]
-        quiet = ["--ros-args", "--log-level", "error", "--disable-external-lib-logs", "--"]
-        with made(members, bus := Bus(bag.start_s), [*quiet, *ros_args], whole_graph=not blind) as nodes:
+        defaults = ["-p", "bf16:=false"] * (portable and not blind)
+        ours = ["--ros-args", "--log-level", "error", "--disable-external-lib-logs", *defaults, "--"]
+        with made(members, bus := Bus(bag.start_s), [*ours, *ros_args], whole_graph=not blind) as nodes:
             yield Player(bag, bus, nodes, choices, f"/{given.get('namespace', '').strip('/')}".rstrip("/"))
     finally:
         bag.close()
