@@ -59,7 +59,7 @@ def test_a_new_network_learns_two_classes_and_finds_them_after_export(tmp_path, 
     train(network, Recipe.loss_for(card), lambda _: itertools.repeat(sample), schedule, tmp_path, {})
     model = export(network, card, tmp_path)
     found = ShipDetector(model.folder, threshold=0.3)(shot.pixels)
-    found = found[np.argsort(-found.scores)[:2]]  # After so few steps, rounding decides whether a stray box is left.
+    found = found[:2]  # The best. After so few steps, rounding decides whether a stray box is left.
     assert_same_ships(found.xyxy, shot.xyxy, min_iou=0.5)
     assert found.classes[boxes.iou(shot.xyxy, found.xyxy).argmax(axis=1)].tolist() == ["kayak", "ferry"]
     assert b"site-packages" not in model.onnx()
